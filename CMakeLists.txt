@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.25)
+project(hlorank LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+set(HLORANK_TOOLCHAIN "${PROJECT_SOURCE_DIR}/.toolchain/build" CACHE PATH "The conda environment with the libraries")
+list(APPEND CMAKE_PREFIX_PATH ${HLORANK_TOOLCHAIN})
+
+if(EMSCRIPTEN)
+  add_compile_options(-fwasm-exceptions -msimd128)
+  add_link_options(-fwasm-exceptions -msimd128)
+endif()
+
+add_subdirectory(core)
+if(EMSCRIPTEN)
+  add_subdirectory(wasm)
+else()
+  enable_testing()
+  add_subdirectory(trainer)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "data/configs.hpp"
+#include "hlo/module.hpp"
+
+namespace hlorank {
+
+// A graph and its configs, from any format. A TpuGraphs array file is rebuilt into a module too.
+struct Program {
+  std::string format;
+  Module module;
+  std::vector<int> configurable;  // The instruction of each column of a layout ConfigSet.
+  std::vector<std::string> keys;  // And its name in a configs file.
+  ConfigSet configs;              // The file's own; may be empty.
+  std::vector<std::string> warnings;
+};
+
+// The shape that NodePins[tensor] of this column lays out, or null if there is none that a Layout can describe.
+// A pin in a ConfigSet that was read from a file names distinct dimensions of that shape.
+const Shape* tensor_shape(const Program& program, size_t column, int tensor);
+
+struct ConfigsFile {
+  std::optional<std::string> target;
+  ConfigSet configs;
+};
+
+ConfigsFile read_configs(std::string_view bytes, const Program& program);
+
+// One config as a configs file holds it: a JSON object with "layouts" or "tile".
+std::string config_json(const Program& program, const ConfigSet& configs, size_t config);
+
+}  // namespace hlorank

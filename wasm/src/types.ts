@@ -1,0 +1,259 @@
+// The public types. Fields of results are snake_case, as in the command's JSON; options are camelCase.
+
+export type Target = "tpu" | "cpu";
+export type Backend = "native" | "onnx";
+export type Problem = "layout" | "tile";
+
+/** A string is the content itself, never a path. */
+export type Content = string | ArrayBuffer | ArrayBufferView | Blob;
+export interface NamedContent {
+  name: string;
+  data: Content;
+}
+/** One file, or several: a dump folder, or a program beside its configs file. */
+export type Input = Content | NamedContent | ReadonlyArray<Content | NamedContent>;
+
+/** Dimensions from minor to major; null is the compiler's choice. */
+export type Layout = number[] | null;
+export interface InstructionLayouts {
+  output?: Layout;
+  operands?: Layout[];
+}
+export interface Tile {
+  kernel?: number[];
+  output?: number[];
+  input?: number[];
+}
+export interface Config {
+  name?: string;
+  layouts?: Record<string, InstructionLayouts>;
+  tile?: Tile;
+  runtime_ns?: number;
+}
+export interface ConfigsFile {
+  version?: number;
+  target?: Target;
+  configs: Config[];
+}
+
+export interface Progress {
+  stage: "reading" | "searching" | "scoring";
+  done: number;
+  total: number;
+}
+export interface TaskOptions {
+  onProgress?: (progress: Progress) => void;
+  signal?: AbortSignal;
+}
+export interface OpenOptions extends TaskOptions {
+  /** Which module to take from an input that holds several. */
+  module?: string;
+}
+export interface RankOptions extends OpenOptions {
+  target?: Target;
+  configs?: Content | ConfigsFile | Config[];
+  /** A model file, in place of the shipped model for the target. */
+  model?: Exclude<Content, string>;
+  /** How many candidates a search may score. */
+  budget?: number;
+  seed?: number;
+  top?: number;
+}
+/** A place in the ranking, from 1, or a config of one's own. */
+export type Pick = number | Config;
+export interface ExplainOptions extends RankOptions {
+  pick?: Pick;
+  /** What to compare with; the compiler's default if absent. */
+  against?: Pick;
+}
+export type ApplyFormat = "hlo" | "jax" | "json";
+export interface ApplyOptions extends RankOptions {
+  pick?: Pick;
+  format?: ApplyFormat;
+}
+
+export interface Inspection {
+  format: string;
+  name: string;
+  computations: number;
+  instructions: number;
+  configurable: number;
+  opcodes: Record<string, number>;
+  /** How many configs the input itself brings. */
+  configs: number;
+  /** Every module in the input; `id` is what the `module` option takes. */
+  modules: { id: string; name: string; selected: boolean }[];
+  warnings: string[];
+}
+
+export interface ModelCard {
+  name: string;
+  target: Target;
+  problem: Problem;
+  /** One line on what the model's evidence is and is not. Show it with every ranking. */
+  caveat: string;
+  /** Whether simulated runtimes went into training. */
+  simulated: boolean;
+}
+export interface RankedConfig {
+  index: number;
+  name: string;
+  /** Lower is faster. It is not a time. */
+  score: number;
+  is_default: boolean;
+  runtime_ns?: number;
+  /** Absent where the user supplied the config. */
+  config?: Config;
+}
+export interface Metrics {
+  timed: number;
+  /** Null where either order is constant. */
+  kendall_tau: number | null;
+  ordered_pair_accuracy: number | null;
+  /** As fractions: 0.02 is 2% slower than the fastest. */
+  top1_slowdown: number;
+  top5_slowdown: number;
+  top10_slowdown: number;
+}
+export interface RankResult {
+  model: ModelCard;
+  target: Target;
+  problem: Problem;
+  source: "supplied" | "file" | "search";
+  /** How many configs were ranked, whatever `top` is. */
+  total: number;
+  /** The default's place, from 1; null if it is not among the configs. */
+  default_rank: number | null;
+  warnings: string[];
+  ranking: RankedConfig[];
+  metrics?: Metrics;
+}
+
+export interface SourceLocation {
+  file: string;
+  line: number;
+}
+export interface InstructionChange {
+  instruction: string;
+  opcode: string;
+  shape: string;
+  /** Its share of the score, with the copies next to it, under the config and under the one compared with. */
+  cost: number;
+  against_cost: number;
+  source?: SourceLocation;
+}
+export interface Copy {
+  from: string;
+  to: string;
+  shape: string;
+  from_layout: number[];
+  to_layout: number[];
+  bytes: number;
+  /** How often it runs: call sites times known trip counts. */
+  executions: number;
+  /** Whether the config compared with does without it. */
+  added: boolean;
+  source?: SourceLocation;
+}
+export interface Padding {
+  instruction: string;
+  tensor: "output" | "operand 0" | "operand 1";
+  shape: string;
+  layout: number[];
+  bytes: number;
+  padded_bytes: number;
+  source?: SourceLocation;
+}
+export interface Explanation {
+  model: ModelCard;
+  config: { name: string; score: number };
+  against: { name: string; score: number };
+  /** Instructions whose cost differs, the largest change first. */
+  instructions: InstructionChange[];
+  /** The largest first, as is `padding`, which is empty for the CPU. */
+  copies: Copy[];
+  padding: Padding[];
+  warnings: string[];
+}
+
+export interface GraphTensor {
+  shape: string;
+  dims: number[];
+  /** The config's pin. */
+  layout: Layout;
+}
+export interface GraphNode {
+  /** The instruction's name; for a configurable one, its key in a config. */
+  id: string;
+  opcode: string;
+  shape: string;
+  configurable: boolean;
+  cost: number;
+  /** Of a configurable node: the output, then the operands that can be pinned. */
+  tensors: GraphTensor[];
+  source?: SourceLocation;
+}
+export interface GraphEdge {
+  /** Indices into `nodes`. Instructions that keep the layout are contracted into the edge. */
+  from: number;
+  to: number;
+  copy_bytes: number;
+}
+/** The configurable instructions and the ends of the chains between them, under one config. */
+export interface GraphView {
+  nodes: GraphNode[];
+  edges: GraphEdge[];
+}
+export interface Applied {
+  text: string;
+  warnings: string[];
+}
+
+/** A finished ranking that stays in the engine, for follow-up questions. */
+export interface Ranking {
+  /** As `Ranker.rank` gives, but without each row's `config`, so it stays small: ask `config` for those. */
+  readonly result: RankResult;
+  config(place: number): Promise<Config>;
+  /** Scores a config of one's own on this ranking's scale, and gives the place it would take. */
+  score(config: Config): Promise<{ score: number; rank: number }>;
+  explain(pick?: Pick, against?: Pick): Promise<Explanation>;
+  graph(pick?: Pick): Promise<GraphView>;
+  apply(pick?: Pick, format?: ApplyFormat): Promise<Applied>;
+  dispose(): void;
+}
+
+/** A parsed program that stays in the engine. */
+export interface Program {
+  readonly inspection: Inspection;
+  rank(options?: Omit<RankOptions, "module">): Promise<Ranking>;
+  /** Frees the program and its rankings. */
+  dispose(): void;
+}
+
+export interface RankerOptions {
+  backend?: Backend;
+  /** For the ONNX back end, passed to ONNX Runtime Web. */
+  executionProviders?: string[];
+}
+
+export interface Ranker {
+  inspect(input: Input, options?: OpenOptions): Promise<Inspection>;
+  rank(input: Input, options?: RankOptions): Promise<RankResult>;
+  /** As `rank`, but searches for candidates even where the file brings configs. */
+  search(input: Input, options?: Omit<RankOptions, "configs">): Promise<RankResult>;
+  explain(input: Input, options?: ExplainOptions): Promise<Explanation>;
+  apply(input: Input, options?: ApplyOptions): Promise<Applied>;
+  open(input: Input, options?: OpenOptions): Promise<Program>;
+  /** Frees the engine's memory. */
+  dispose(): void;
+}
+
+export type ErrorCode =
+  | "invalid-input"
+  | "unsupported-format"
+  | "invalid-config"
+  | "invalid-model"
+  | "limit-exceeded"
+  | "usage"
+  | "out-of-memory"
+  | "engine-failure";
