@@ -1,0 +1,52 @@
+#pragma once
+
+// The C ABI between JavaScript and the core. An operation takes JSON and bytes, and gives JSON and bytes. Its other
+// half is wasm/src/engine/core.ts.
+
+#include <memory>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <typeindex>
+#include <utility>
+
+namespace hlorank::binding {
+
+using Json = nlohmann::ordered_json;
+
+struct Call {
+  Json args;
+  std::string input;   // May be moved from.
+  std::string output;  // Bytes to hand back beside the JSON.
+};
+
+// Runs an operation on the pending arguments. Returns whether it succeeded; if not, the reply describes the error.
+bool dispatch(Json (*operation)(Call&));
+
+int keep_untyped(std::shared_ptr<void> object, std::type_index type);
+const std::shared_ptr<void>& find_untyped(int handle, std::type_index type);
+
+// Keeps an object alive until JavaScript releases the handle.
+template <typename T>
+int keep(std::shared_ptr<T> object) {
+  return keep_untyped(std::move(object), typeid(T));
+}
+
+// Throws if the handle was released or stands for another type.
+template <typename T>
+std::shared_ptr<T> find(const Json& handle) {
+  return std::static_pointer_cast<T>(find_untyped(handle.get<int>(), typeid(T)));
+}
+
+}  // namespace hlorank::binding
+
+#ifdef __wasm__
+#define HLORANK_EXPORT(name) extern "C" __attribute__((export_name(#name)))
+#else
+#define HLORANK_EXPORT(name) extern "C"
+#endif
+
+// Defines the operation that JavaScript runs as `core.call("name", args, bytes)`. Its body sees `call`.
+#define HLORANK_OPERATION(name)                                                \
+  static Json name##_body(Call& call);                                         \
+  HLORANK_EXPORT(name) bool hlorank_##name() { return dispatch(name##_body); } \
+  static Json name##_body([[maybe_unused]] Call& call)
