@@ -1,0 +1,91 @@
+#pragma once
+
+#include <array>
+#include <compare>
+#include <cstdint>
+#include <vector>
+
+#include "data/configs.hpp"
+
+namespace hlorank {
+
+enum class NodeKind : uint8_t { kConfigurable, kPlain, kLink };
+
+// What a dimension means to a convolution or a dot.
+enum class Role : uint8_t {
+  kOther,
+  kBatch,        // A dot's batch dimension.
+  kRows,         // A dot's free dimension on the left, or a convolution's batch.
+  kColumns,      // A dot's free dimension on the right, or a convolution's output features.
+  kContracting,  // Also a convolution's input features.
+  kSpatial,
+};
+
+// The kinds of instruction that treat layouts alike.
+enum class Family : uint8_t {
+  kOther,
+  kConvolution,
+  kDot,
+  kReshape,
+  kParameter,
+  kResult,
+  kReduce,
+  kGenerated,  // A broadcast, an iota or a constant.
+  kIndexing,   // A gather or a scatter.
+};
+
+struct Tensor {
+  Dims dims;  // Empty for a scalar, and where the node has no such tensor.
+  int element_bits = 0;
+  std::vector<Role> roles;
+  Layout unpinned;  // The whole layout that the compiler is taken to choose.
+
+  int rank() const { return static_cast<int>(dims.size()); }
+  double elements() const;
+  double bytes() const { return elements() * element_bits / 8; }
+  auto operator<=>(const Tensor&) const = default;
+};
+
+// The layout-preserving instructions between the two ends of a link. The counts saturate.
+struct Chain {
+  Layout source_dims;  // For each dimension at the consumer, the producer's dimension that it came from.
+  uint8_t steps = 0;
+  uint8_t costly_steps = 0;  // Exponentials, divisions and the like.
+  uint8_t transposes = 0;
+  uint8_t resizes = 0;  // Slices, pads, concatenations and windows.
+  bool crosses_loop = false;
+  auto operator<=>(const Chain&) const = default;
+};
+
+// All that a node's features depend on, apart from the config. Repeated layers share classes, and so share states.
+struct NodeClass {
+  NodeKind kind = NodeKind::kPlain;
+  uint8_t opcode = 0;                           // A row of the embedding.
+  Family family = Family::kOther;               // Of a link, its consumer's.
+  std::array<Tensor, kTensorsPerNode> tensors;  // The output and two operands; of a link, its two ends.
+  double multiply_adds = 0;
+  double window = 1;  // Elements of a convolution's window.
+  double groups = 1;
+  double stride = 1;  // The product of its strides, and likewise of its input dilations.
+  double dilation = 1;
+
+  // Of a link.
+  Chain chain;
+  Family producer_family = Family::kOther;
+  uint8_t port = 0;     // Which operand of the consumer.
+  uint8_t fan_in = 0;   // The links that end at this operand.
+  uint8_t fan_out = 0;  // The links that start at this producer.
+
+  double kernel_bytes = 0;  // Of a tile problem: all that the kernel reads and writes.
+  std::vector<float> raw;   // TpuGraphs' features, where they are asked for.
+
+  auto operator<=>(const NodeClass&) const = default;
+};
+
+// A node's part of a config.
+struct Choice {
+  NodePins pins;
+  const Tile* tile = nullptr;
+};
+
+}  // namespace hlorank
