@@ -4,6 +4,7 @@
 #include <compare>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -61,13 +62,29 @@ class ConfigSet {
   ConfigSet() = default;
   ConfigSet(Problem problem, size_t columns);
 
-  Problem problem() const;
-  size_t size() const;
-  size_t columns() const;
+  Problem problem() const { return problem_; }
+  size_t size() const { return rows_.size(); }
+  bool empty() const { return rows_.empty(); }
+  size_t columns() const { return columns_.size(); }
 
   // Both return the new config's index. `pins` has one entry per column. A runtime of 0 means untimed.
   size_t add(std::span<const NodePins> pins, double runtime_ns = 0, std::string name = {});
   size_t add(const Tile& tile, double runtime_ns = 0, std::string name = {});
+
+  // Copies configs of a set with the same problem and columns, with their runtimes, marks and own names.
+  size_t add_from(const ConfigSet& other, size_t config);
+  void add_from(const ConfigSet& other, std::span<const uint32_t> configs);
+  ConfigSet subset(std::span<const uint32_t> configs) const;
+
+  // For building column by column: add a config that pins nothing, then set choices that `intern` gave.
+  size_t add_unpinned(double runtime_ns = 0, std::string name = {});
+  uint32_t intern(size_t column, const NodePins& pins);
+  void set_choice(size_t config, size_t column, uint32_t choice);
+
+  void set_name(size_t config, std::string name);
+  void set_runtime_ns(size_t config, double runtime_ns) { rows_[config].runtime_ns = runtime_ns; }
+  void set_normalizer_ns(size_t config, double normalizer_ns) { rows_[config].normalizer_ns = normalizer_ns; }
+  void mark_default(size_t config) { rows_[config].marked_default = true; }
 
   // Choice 0 is always "no pins", or the empty tile.
   size_t choice_count(size_t column) const;
@@ -83,6 +100,28 @@ class ConfigSet {
   double runtime_ns(size_t config) const;
   double normalizer_ns(size_t config) const;  // What a tile's runtime is divided by; 1 where there is none.
   bool is_default(size_t config) const;       // It pins nothing, or its file marks it as the compiler's choice.
+
+ private:
+  struct Row {
+    double runtime_ns = 0;
+    double normalizer_ns = 1;
+    uint32_t pinned_columns = 0;
+    bool marked_default = false;
+  };
+
+  struct Column {
+    std::vector<NodePins> choices;  // Without choice 0.
+    std::vector<uint32_t> slots;    // A hash table of choice ids; 0 is a free slot.
+    std::vector<uint8_t> ids;       // `width` bytes per config; configs past its end have choice 0.
+    uint8_t width = 1;
+  };
+
+  Problem problem_ = Problem::kLayout;
+  std::vector<Row> rows_;
+  std::vector<std::string> names_;  // Configs past its end have none.
+  std::vector<Column> columns_;
+  std::vector<Tile> tiles_;  // Without choice 0.
+  std::map<Tile, uint32_t> tile_ids_;
 };
 
 }  // namespace hlorank

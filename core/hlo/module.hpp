@@ -22,6 +22,7 @@ struct Instruction {
   int parameter_number = -1;
   std::vector<Attribute> attributes;
   int line = 0;  // In the text that it was read from; 0 for other formats.
+  std::string literal;  // What a constant has between its parentheses; "{...}" or empty if it was left out.
 };
 
 struct Computation {
@@ -29,6 +30,15 @@ struct Computation {
   int begin = 0;  // Its instructions are Module::instructions[begin, end).
   int end = 0;
   int root = 0;  // An index into Module::instructions.
+  std::vector<Attribute> attributes;
+};
+
+// The rows of FileNames, FunctionNames, FileLocations and StackFrames as HLO text spells them. Ids count from 1.
+struct SourceTables {
+  std::vector<std::string> file_names;
+  std::vector<std::string> function_names;
+  std::vector<std::string> file_locations;
+  std::vector<std::string> stack_frames;
 };
 
 // Operands come before their users. Computations are in stored order, and their calls form no cycle.
@@ -38,6 +48,7 @@ struct Module {
   std::vector<Computation> computations;
   std::vector<Instruction> instructions;
   int entry = 0;
+  SourceTables sources;
 };
 
 }  // namespace hlorank
