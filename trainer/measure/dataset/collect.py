@@ -1,0 +1,95 @@
+"""Draws programs from the zoo and times random configs of each. Stop it at any time: it resumes."""
+
+import argparse
+import random
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from hlorank import xla
+from hlorank.configs_file import header
+from hlorank.errors import HlorankError
+from hlorank.pinning import Pinner
+from hlorank.timing import time_variants
+from hlorank.worker import Worker, WorkerLostError, XlaError
+
+from .sampling import random_configs
+from .store import DEFAULT_FOLDER, Entry
+from .zoo import SPLITS
+from .zoo.builder import Family, lower
+
+CONFIGS = 32
+# Compiling takes most of the time, so a training program that compiles quickly gets more configs.
+CONFIGS_IF_QUICK = 48
+QUICK_COMPILE_SECONDS = 0.16
+COMPILE_SECONDS = 0.33
+RUNTIME_NS = (50_000, 1_500_000)
+_TRIAL_COMPILES = 4
+
+
+def _draws(family: Family, name: str, gradient: bool) -> Iterator[str]:
+    """Programs whose operation and byte counts promise a runtime in range, and which have enough configs."""
+    for attempt in range(60):
+        lowered = lower(family, f"{name}/{attempt}", gradient)
+        text, cost = xla.hlo_text(lowered), lowered.cost_analysis()
+        guess_ns = (cost["flops"] / 50 + cost["bytes accessed"] / 30) * (3 if " while(" in text else 1)
+        if 50_000 < guess_ns < 650_000 and len(random_configs(Pinner(text), CONFIGS, random.Random(0))) == CONFIGS:
+            yield text
+
+
+def _affordable_program(worker: Worker, family: Family, name: str, gradient: bool) -> tuple[str, float]:
+    """The first draw within the limits, else the cheapest of a few; and the seconds that it takes to compile."""
+    tried = []
+    for text in _draws(family, name, gradient):
+        start = time.perf_counter()
+        worker.call("load_default", text)
+        seconds = time.perf_counter() - start
+        (runtime,) = worker.call("visit", [0])
+        excess = max(seconds / COMPILE_SECONDS, runtime / RUNTIME_NS[1], RUNTIME_NS[0] / runtime)
+        tried.append((excess, text, seconds))
+        if excess <= 1 or len(tried) == _TRIAL_COMPILES:
+            break
+    if not tried:
+        raise HlorankError("no draw had a usable size")
+    return min(tried)[1:]
+
+
+def _collect(worker: Worker, entry: Entry, family: Family, split: str, gradient: bool) -> str:
+    text, seconds = _affordable_program(worker, family, entry.name, gradient)
+    pinner = Pinner(text)
+    count = CONFIGS_IF_QUICK if split == "train" and seconds < QUICK_COMPILE_SECONDS else CONFIGS
+    configs = [{}, *random_configs(pinner, count - 1, random.Random(entry.name))]
+    timings = time_variants(worker, [pinner.pinned(layouts) for layouts in configs])
+    rows = [
+        {"name": f"c{variant}" if variant else "default", "layouts": configs[variant], "runtime_ns": round(runtime)}
+        for variant, runtime in timings.runtimes().items()
+    ]
+    file = header(worker.environment, timings.retest_tau())
+    entry.write(text, {**file, "configs": rows})
+    return f"{len(rows)} configs, tau {file['retest_tau']}" + "".join(f"; {why}" for why in timings.failures.values())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=DEFAULT_FOLDER)
+    parser.add_argument("--programs", type=int, default=6, help="how many of each family (default 6)")
+    options = parser.parse_args()
+    families = [(split, family) for split, members in SPLITS.items() for family in members]
+    random.Random(0).shuffle(families)  # So that any prefix of the collection has every split.
+    with Worker(timeout=30) as worker:
+        for number in range(options.programs):
+            for place, (split, family) in enumerate(families):
+                entry = Entry(options.data / split, f"{family.__name__}_{number:03}")
+                if entry.configs_path.exists():
+                    continue
+                start = time.perf_counter()
+                try:
+                    outcome = _collect(worker, entry, family, split, gradient=(number + place) % 3 == 2)
+                except (HlorankError, XlaError, WorkerLostError) as error:
+                    outcome = f"skipped: {error}"
+                    worker.restart()
+                print(f"{split}/{entry.name}: {outcome} ({time.perf_counter() - start:.1f} s)", flush=True)
+
+
+if __name__ == "__main__":
+    main()

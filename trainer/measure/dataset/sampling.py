@@ -1,0 +1,65 @@
+"""Random configs: single pins, sparse and dense ones."""
+
+import json
+import random
+from collections.abc import Sequence
+from typing import Any
+
+from hlorank.pinning import Pinner
+
+Layouts = dict[str, dict[str, Any]]
+# An instruction's key, its output (0) or operand (1, 2), and that tensor's rank.
+Slot = tuple[str, int, int]
+
+
+def _slots(pinner: Pinner) -> list[Slot]:
+    return [
+        (key, place, len(tensor.dims))
+        for key, node in pinner.nodes.items()
+        for place, tensor in enumerate((node.output, *node.operands))
+        if len(tensor.dims) >= 2
+    ]
+
+
+def _layout(rank: int, rng: random.Random) -> list[int]:
+    layout = list(reversed(range(rank)))
+    kind = rng.random()
+    if kind < 0.08:
+        return layout  # A pin to the usual order still stops fusion.
+    if kind < 0.35 or rank == 2:
+        source, destination = rng.sample(range(rank), 2)
+        layout.insert(destination, layout.pop(source))
+    else:
+        rng.shuffle(layout)
+    return layout
+
+
+def _config(slots: Sequence[Slot], rng: random.Random) -> Layouts:
+    layouts: Layouts = {}
+    for key, place, rank in sorted(slots):
+        pins = layouts.setdefault(key, {})
+        if place == 0:
+            pins["output"] = _layout(rank, rng)
+        else:
+            operands = pins.setdefault("operands", [])
+            operands += [None] * (place - 1 - len(operands)) + [_layout(rank, rng)]
+    return layouts
+
+
+def random_configs(pinner: Pinner, count: int, rng: random.Random) -> list[Layouts]:
+    """Distinct configs, none the default; fewer than `count` if the program has too few."""
+    slots = _slots(pinner)
+    found: dict[str, Layouts] = {}
+    for _ in range(50 * count if slots else 0):
+        kind = rng.random()
+        if kind < 0.42:
+            size = 1
+        elif kind < 0.85:
+            size = rng.choice((2, 2, 3, 4))
+        else:
+            size = max(3, round(len(slots) * rng.uniform(0.3, 0.8)))
+        layouts = _config(rng.sample(slots, min(size, len(slots))), rng)
+        found[json.dumps(layouts)] = layouts
+        if len(found) == count:
+            break
+    return list(found.values())

@@ -1,0 +1,2 @@
+class HlorankError(Exception):
+    """A problem that the user can mend; the message says how."""

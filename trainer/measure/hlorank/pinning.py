@@ -1,0 +1,132 @@
+"""Writes a config's layouts into HLO text, in the form that `hlorank apply` gives."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .errors import HlorankError
+
+Layouts = Mapping[str, Mapping[str, Any]]
+
+CONFIGURABLE = ("convolution", "dot", "reshape")
+
+_COMPUTATION = re.compile(r"(?:ENTRY\s+)?%?([\w.\-]+)[^=]*\{\s*$")
+_INSTRUCTION = re.compile(r"\s+(ROOT )?%?([\w.\-]+) = (?:(\w+)\[([\d,]*)\])?")
+_OPERATION = re.compile(rf"(\S*) ({'|'.join(CONFIGURABLE)})\(([^()]*)\)(.*)")
+
+
+@dataclass(frozen=True)
+class Tensor:
+    name: str
+    type: str
+    dims: tuple[int, ...]
+
+    def shape(self, layout: Sequence[int] | None = None) -> str:
+        plain = f"{self.type}[{','.join(map(str, self.dims))}]"
+        return plain if layout is None else f"{plain}{{{','.join(map(str, layout))}}}"
+
+
+@dataclass(frozen=True)
+class Node:
+    """A configurable instruction."""
+
+    computation: str
+    line: int
+    is_root: bool
+    opcode: str
+    output: Tensor
+    operands: tuple[Tensor, ...]
+    written_layout: str
+    attributes: str
+
+
+def _nodes(lines: Sequence[str]) -> Iterator[Node]:
+    computation = ""
+    tensors: dict[str, Tensor] = {}
+    for number, line in enumerate(lines):
+        instruction = _INSTRUCTION.match(line)
+        if not instruction:
+            if header := _COMPUTATION.match(line):
+                computation, tensors = header[1], {}
+            continue
+        root, name, element, dims = instruction.groups()
+        if element is None:
+            continue
+        tensors[name] = Tensor(name, element, tuple(int(size) for size in dims.split(",") if size))
+        if operation := _OPERATION.match(line, instruction.end()):
+            layout, opcode, listed, attributes = operation.groups()
+            names = [operand.strip(" %") for operand in listed.split(",")]
+            if all(operand in tensors for operand in names):
+                operands = tuple(tensors[operand] for operand in names)
+                yield Node(computation, number, bool(root), opcode, tensors[name], operands, layout, attributes)
+
+
+def completed(layout: Sequence[int], tensor: Tensor, key: str) -> list[int]:
+    """The whole permutation: dimensions that the layout leaves out follow in descending order."""
+    rank = len(tensor.dims)
+    if not all(isinstance(d, int) and 0 <= d < rank for d in layout) or len(set(layout)) != len(layout):
+        raise HlorankError(f"{key}: {list(layout)} is no layout of {tensor.shape()}; name each dimension at most once.")
+    return [*layout, *(d for d in reversed(range(rank)) if d not in layout)]
+
+
+class Pinner:
+    """Reads HLO as JAX prints it, one instruction a line."""
+
+    def __init__(self, text: str) -> None:
+        self._lines = text.split("\n")
+        self._text = text
+        found = list(_nodes(self._lines))
+        names = [node.output.name for node in found]
+        unique = len(set(names)) == len(names)
+        self._qualified = {f"{node.computation}/{node.output.name}": node for node in found}
+        self.nodes = {
+            (node.output.name if unique or names.count(node.output.name) == 1 else key): node
+            for key, node in self._qualified.items()
+        }
+
+    def pinned(self, layouts: Layouts) -> str:
+        lines = list(self._lines)
+        for key, pins in layouts.items():
+            node = self.nodes.get(key) or self._qualified.get(key)
+            if node is None:
+                raise HlorankError(
+                    f"The config pins {key}, but the program has no convolution, dot or reshape of that name. "
+                    "Use a config ranked for this function, these argument shapes and this version of JAX."
+                )
+            lines[node.line] = "\n".join(self._rewritten(key, node, pins))
+        return "\n".join(lines)
+
+    def _rewritten(self, key: str, node: Node, pins: Mapping[str, Any]) -> Iterator[str]:
+        def constraint(name: str, tensor: Tensor, value: str, layout: Sequence[int]) -> str:
+            shape = tensor.shape(completed(layout, tensor, key))
+            return (
+                f'{name} = {shape} custom-call({value}), custom_call_target="LayoutConstraint", '
+                f"operand_layout_constraints={{{shape}}}"
+            )
+
+        name = node.output.name
+        operands = [operand.name for operand in node.operands]
+        for place, layout in enumerate(pins.get("operands") or ()):
+            if not layout:
+                continue
+            if place >= len(operands):
+                raise HlorankError(f"{key}: the config pins operand {place}, which this {node.opcode} does not have.")
+            pin = self._fresh(f"{name}.operand{place}")
+            yield "  " + constraint(pin, node.operands[place], operands[place], layout)
+            operands[place] = pin
+
+        # The pin takes over the instruction's name, so that its users need no change.
+        root = "ROOT " if node.is_root else ""
+        operation = f"{node.output.shape()}{node.written_layout} {node.opcode}({', '.join(operands)}){node.attributes}"
+        if pins.get("output"):
+            unpinned = self._fresh(f"{name}.unpinned")
+            yield f"  {unpinned} = {operation}"
+            yield f"  {root}{constraint(name, node.output, unpinned, pins['output'])}"
+        else:
+            yield f"  {root}{name} = {operation}"
+
+    def _fresh(self, name: str) -> str:
+        while f"{name} = " in self._text:
+            name += "_"
+        return name

@@ -1,0 +1,103 @@
+"""Times variants of one program against each other: all compiled first, then visited in shuffled rounds."""
+
+import itertools
+import math
+import random
+import statistics
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from .errors import HlorankError
+from .worker import Worker, WorkerLostError, XlaError
+
+ROUNDS = 16
+_MOST_LOST_ROUNDS = 2
+
+Round = dict[int, int]
+
+
+def kendall_tau(first: Sequence[float], second: Sequence[float]) -> float | None:
+    """Tau-b; None where either order is constant."""
+    agreement = untied_first = untied_second = 0
+    for (a, x), (b, y) in itertools.combinations(zip(first, second, strict=True), 2):
+        one, other = (a > b) - (a < b), (x > y) - (x < y)
+        agreement += one * other
+        untied_first += one != 0
+        untied_second += other != 0
+    return agreement / math.sqrt(untied_first * untied_second) if untied_first and untied_second else None
+
+
+def estimate(rounds: Sequence[Round], variants: Sequence[int]) -> dict[int, float]:
+    return {variant: min(times[variant] for times in rounds) for variant in variants}
+
+
+@dataclass
+class Timings:
+    """Variant 0 is the default."""
+
+    rounds: list[Round] = field(default_factory=list)
+    failures: dict[int, str] = field(default_factory=dict)
+    finite: bool = True
+
+    def runtimes(self, part: slice = slice(None)) -> dict[int, float]:
+        return estimate(self.rounds[part], sorted(self.rounds[0].keys() - self.failures.keys()))
+
+    def halves(self) -> tuple[dict[int, float], dict[int, float]]:
+        middle = len(self.rounds) // 2
+        return self.runtimes(slice(middle)), self.runtimes(slice(middle, None))
+
+    def retest_tau(self) -> float | None:
+        first, second = self.halves()
+        return kendall_tau(list(first.values()), list(second.values()))
+
+
+def _load(worker: Worker, texts: Sequence[str], timings: Timings, changed: Callable[[str], None]) -> None:
+    try:
+        timings.finite = worker.call("load_default", texts[0])
+    except (XlaError, WorkerLostError) as error:
+        worker.restart()
+        raise HlorankError(f"XLA cannot run the program even without pins: {error}") from None
+    for variant in range(1, len(texts)):
+        if variant in timings.failures:
+            continue
+        try:
+            if problem := worker.call("load", variant, texts[variant]):
+                timings.failures[variant] = problem
+        except XlaError as error:
+            timings.failures[variant] = f"XLA refused it: {error}"
+        except WorkerLostError as error:
+            timings.failures[variant] = str(error)
+            changed(f"restarting XLA after config {variant} of {len(texts) - 1}")
+            worker.restart()
+            _load(worker, texts, timings, changed)
+            return
+        changed(f"compiled {variant} of {len(texts) - 1}")
+
+
+def time_variants(
+    worker: Worker,
+    texts: Sequence[str],
+    rounds: int = ROUNDS,
+    timings: Timings | None = None,
+    changed: Callable[[str], None] = lambda _: None,
+) -> Timings:
+    """Carries on from `timings`, if given, and calls `changed` with a line of progress after every step."""
+    timings = timings or Timings()
+    lost_rounds = 0
+    if len(timings.rounds) < rounds:
+        _load(worker, texts, timings, changed)
+    while len(timings.rounds) < rounds:
+        order = [variant for variant in range(len(texts)) if variant not in timings.failures]
+        random.shuffle(order)
+        try:
+            times = worker.call("visit", order, timeout=worker.timeout * len(order))
+        except (XlaError, WorkerLostError) as error:
+            lost_rounds += 1
+            worker.restart()
+            if lost_rounds > _MOST_LOST_ROUNDS:
+                raise HlorankError(f"Timing failed {lost_rounds} times, perhaps for lack of memory: {error}") from None
+            _load(worker, texts, timings, changed)
+            continue
+        timings.rounds.append(dict(zip(order, times, strict=True)))
+        changed(f"timed round {len(timings.rounds)} of {rounds}")
+    return timings
