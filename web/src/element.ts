@@ -1,0 +1,41 @@
+// The entry point of `hlorank/element`: defines <hlo-rank> and declares its public type.
+import type { Backend, Input, RankResult, Target } from "../../wasm/src/types.ts";
+
+export interface HloRankEventMap extends HTMLElementEventMap {
+  ranked: CustomEvent<RankResult>;
+  "rank-error": CustomEvent<Error>;
+}
+
+export interface HloRankElement extends HTMLElement {
+  src?: string;
+  configs?: string;
+  model?: string;
+  module?: string;
+  target?: Target;
+  backend?: Backend;
+  samples?: string;
+  compact: boolean;
+  fullpage: boolean;
+  /** The ranking on show, as the `ranked` event gave it. */
+  readonly result: RankResult | undefined;
+  /** Ranks a program as if it had been dropped. A string is HLO text. */
+  open(input: Input): void;
+  addEventListener<Type extends keyof HloRankEventMap>(
+    type: Type,
+    listener: (event: HloRankEventMap[Type]) => void,
+    options?: boolean | AddEventListenerOptions,
+  ): void;
+  addEventListener(...parameters: Parameters<HTMLElement["addEventListener"]>): void;
+}
+
+declare global {
+  interface HTMLElementTagNameMap {
+    "hlo-rank": HloRankElement;
+  }
+}
+
+// Lit needs a DOM as soon as it loads, and a server that renders pages has none. The bundler turns this `require`
+// into a plain call, so unlike with `import()` the tag is defined by the time that this module has loaded.
+if (typeof document !== "undefined" && typeof customElements !== "undefined" && !customElements.get("hlo-rank")) {
+  require("./hlo-rank.ts");
+}

@@ -1,0 +1,77 @@
+// One instruction's facts, and the controls that change its layouts.
+import { css, html, nothing, type TemplateResult } from "lit";
+import { keyed } from "lit/directives/keyed.js";
+import type { GraphNode, GraphTensor, GraphView } from "../../../wasm/src/types.ts";
+import { formatBytes, formatSource, plural } from "../text/format.ts";
+import { completeLayout, formatLayout, layoutChoices, memoryOrder, SLOT_NAMES } from "../text/layouts.ts";
+import { send } from "../views/parts.ts";
+import { type Costs, shareOf } from "./drawing.ts";
+
+const MAX_LINKS = 12;
+
+function layoutControl(node: GraphNode, { shape, dims, layout }: GraphTensor, slot: number): TemplateResult {
+  const label = html`<b>${SLOT_NAMES[slot]}</b> <code class="muted">${shape}</code>`;
+  if (dims.length < 2) return html`<p class="tensor">${label} <span class="muted">has one layout</span></p>`;
+  const current = layout?.length ? completeLayout(layout, dims.length) : null;
+  const choices = [null, ...layoutChoices(dims.length)];
+  if (!choices.some((choice) => formatLayout(choice) === formatLayout(current))) choices.push(current);
+  const edit = ({ target }: Event): void => {
+    const chosen = choices[(target as HTMLSelectElement).selectedIndex] ?? null;
+    send(target, "hlo-edit", { instruction: node.id, slot, layout: chosen });
+  };
+  return html`<label class="tensor">
+    <span>${label}</span>
+    <select aria-label="Layout of ${SLOT_NAMES[slot]}" @change=${edit}>
+      ${choices.map(
+        (choice) => html`<option .selected=${formatLayout(choice) === formatLayout(current)}>
+          ${choice ? `${formatLayout(choice)} stored ${memoryOrder(choice, dims)}` : "auto: the compiler chooses"}
+        </option>`,
+      )}
+    </select>
+  </label>`;
+}
+
+function links(view: GraphView, index: number, end: "from" | "to", select: (index: number) => void): unknown {
+  const edges = view.edges.filter((edge) => edge[end === "from" ? "to" : "from"] === index);
+  if (edges.length === 0) return nothing;
+  edges.sort((a, b) => b.copy_bytes - a.copy_bytes);
+  return html`<dt>${end === "from" ? "Reads" : "Feeds"}</dt>
+    <dd>
+      ${edges.slice(0, MAX_LINKS).map(
+        (edge) => html`<p>
+          <button class="link" @click=${() => select(edge[end])}>${view.nodes[edge[end]]?.id}</button>
+          ${edge.copy_bytes > 0 ? html`<span class="bad clip">copy ${formatBytes(edge.copy_bytes)}</span>` : nothing}
+        </p>`,
+      )}
+      ${edges.length > MAX_LINKS ? `and ${plural(edges.length - MAX_LINKS, "other")}` : nothing}
+    </dd>`;
+}
+
+export function inspector(view: GraphView, index: number, costs: Costs, select: (index: number) => void): unknown {
+  const node = view.nodes[index];
+  if (!node) return nothing;
+  const controls = node.configurable
+    ? html`<p class="muted">Change a layout to see the rank move.</p>
+        ${node.tensors.map((tensor, slot) => layoutControl(node, tensor, slot))}`
+    : html`<p class="muted">Its layout follows from its neighbours. Those with a bold name can be changed.</p>`;
+  return html`
+    <h3>${node.id}</h3>
+    <dl>
+      <dt>Opcode</dt><dd>${node.opcode}</dd>
+      <dt>Shape</dt><dd><code>${node.shape}</code></dd>
+      <dt>Cost</dt><dd>${shareOf(node, costs)} of the score</dd>
+      ${node.source ? html`<dt>Source</dt><dd><code>${formatSource(node.source)}</code></dd>` : nothing}
+    </dl>
+    <div class="controls">${keyed(index, controls)}</div>
+    <dl>${links(view, index, "from", select)}${links(view, index, "to", select)}</dl>
+  `;
+}
+
+export const inspectorStyles = css`
+  .inspector dl { display: grid; grid-template-columns: 48px minmax(0, 1fr); gap: 2px 10px; align-items: baseline; margin: 0; }
+  .inspector dt { color: var(--_muted); }
+  .inspector dd { margin: 0; }
+  .inspector code { font-size: 12px; }
+  .controls { display: grid; grid-template-columns: minmax(0, 1fr); gap: 8px; padding: 10px 0; border-block: 1px solid var(--_border); }
+  label.tensor { display: grid; grid-template-columns: minmax(0, 1fr); gap: 2px; }
+`;

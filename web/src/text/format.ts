@@ -1,0 +1,37 @@
+import type { SourceLocation } from "../../../wasm/src/types.ts";
+
+export const formatCount = (count: number): string => count.toLocaleString("en-US");
+
+export const plural = (count: number, noun: string): string => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+export function formatScore(score: number): string {
+  const size = Math.abs(score);
+  if (size >= 1e5) return score.toExponential(1);
+  return score.toFixed(size >= 100 ? 0 : size >= 10 ? 2 : 3);
+}
+
+/** A part of a score, which in a large program is far below what `formatScore` shows. */
+export const formatCost = (cost: number): string =>
+  cost === 0 ? "0" : Math.abs(cost) < 1e-5 ? cost.toExponential(1) : cost.toPrecision(3);
+
+export function formatPercent(fraction: number): string {
+  if (fraction > 0 && fraction < 0.0005) return "<0.1%";
+  return `${(100 * fraction).toFixed(Math.abs(fraction) < 0.0995 ? 1 : 0)}%`;
+}
+
+function withUnit(value: number, step: number, units: string[]): string {
+  const power = Math.min(units.length - 1, Math.max(0, Math.floor(Math.log(value) / Math.log(step))));
+  const scaled = value / step ** power;
+  return `${scaled >= 1000 ? Math.round(scaled) : Number(scaled.toPrecision(3))} ${units[power]}`;
+}
+
+export const formatBytes = (bytes: number): string => withUnit(bytes, 1024, ["B", "KiB", "MiB", "GiB", "TiB"]);
+
+export const formatRuntime = (nanoseconds: number): string => withUnit(nanoseconds, 1000, ["ns", "µs", "ms", "s"]);
+
+export const formatSource = (source: SourceLocation): string => `${source.file}:${source.line}`;
+
+export const shorten = (text: string, length: number): string =>
+  text.length > length ? `${text.slice(0, length - 1)}…` : text;
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

@@ -1,0 +1,89 @@
+// Reading, comparing and editing the layouts of a config.
+import type { Config, InstructionLayouts, Layout } from "../../../wasm/src/types.ts";
+import { formatCount } from "./format.ts";
+
+/** An instruction's tensors by slot, in the order of `GraphNode.tensors`. */
+export const SLOT_NAMES = ["output", "operand 0", "operand 1"] as const;
+const TILE_PARTS = ["kernel", "output", "input"] as const;
+const MAX_LISTED_RANK = 5;
+
+export const formatLayout = (layout: Layout | undefined): string => (layout?.length ? `{${layout.join(",")}}` : "auto");
+
+const formatTile = (sizes: number[] | undefined): string => (sizes?.length ? sizes.join("×") : "auto");
+
+/** A layout may name only its most minor dimensions; the rest follow in descending order. */
+export function completeLayout(layout: number[], rank: number): number[] {
+  const descending = Array.from({ length: rank }, (_, place) => rank - 1 - place);
+  return [...layout, ...descending.filter((dimension) => !layout.includes(dimension))];
+}
+
+/** The sizes as they lie in memory, outermost first. */
+export const memoryOrder = (layout: number[], dims: number[]): string =>
+  completeLayout(layout, dims.length)
+    .map((dimension) => dims[dimension])
+    .reverse()
+    .join("×");
+
+/** Every order of a tensor's dimensions; where those are too many to list, every choice of the two most minor. */
+export function layoutChoices(rank: number): number[][] {
+  const dimensions = completeLayout([], rank);
+  let choices: number[][] = [[]];
+  for (let place = 0; place < (rank > MAX_LISTED_RANK ? 2 : rank); place++) {
+    choices = choices.flatMap((start) => dimensions.filter((d) => !start.includes(d)).map((d) => [...start, d]));
+  }
+  return choices.map((choice) => completeLayout(choice, rank));
+}
+
+const slots = (pins: InstructionLayouts | undefined): Layout[] => [pins?.output ?? null, ...(pins?.operands ?? [])];
+
+export function withLayout(config: Config, instruction: string, slot: number, layout: Layout): Config {
+  const layouts = new Map(Object.entries(config.layouts ?? {}));
+  const pins = slots(layouts.get(instruction));
+  pins[slot] = layout;
+  const [output, ...operands] = Array.from(pins, (pin) => pin ?? null);
+  if (pins.some(Boolean)) layouts.set(instruction, { output, operands });
+  else layouts.delete(instruction);
+  return { name: "edited", layouts: Object.fromEntries(layouts) };
+}
+
+/** One line for a row of the ranking. */
+export function summarise(config: Config): string {
+  const { tile } = config;
+  if (tile) {
+    const parts = TILE_PARTS.filter((part) => tile[part]?.length);
+    return parts.map((part) => `${part} ${formatTile(tile[part])}`).join(", ") || "the compiler's tile";
+  }
+  const pins = Object.entries(config.layouts ?? {}).flatMap(([instruction, layouts]) =>
+    slots(layouts).flatMap((layout, slot) => (layout?.length ? [{ instruction, slot, layout }] : [])),
+  );
+  if (pins.length === 0) return "the compiler chooses every layout";
+  const listed = pins
+    .slice(0, 4)
+    .map((pin) => `${pin.instruction} ${SLOT_NAMES[pin.slot]} ${formatLayout(pin.layout)}`);
+  return pins.length === 1
+    ? listed.join()
+    : `${formatCount(pins.length)} pins: ${listed.join(", ")}${pins[4] ? ", …" : ""}`;
+}
+
+export interface Difference {
+  /** Absent for a tile. */
+  instruction?: string;
+  tensor: string;
+  ours: string;
+  theirs: string;
+}
+
+export function differences(ours: Config, theirs: Config): Difference[] {
+  const rows: Difference[] = TILE_PARTS.map((part) => ({
+    tensor: `${part} tile`,
+    ours: formatTile(ours.tile?.[part]),
+    theirs: formatTile(theirs.tile?.[part]),
+  }));
+  for (const instruction of Object.keys({ ...ours.layouts, ...theirs.layouts })) {
+    const [left, right] = [slots(ours.layouts?.[instruction]), slots(theirs.layouts?.[instruction])];
+    for (const [slot, tensor] of SLOT_NAMES.entries()) {
+      rows.push({ instruction, tensor, ours: formatLayout(left[slot]), theirs: formatLayout(right[slot]) });
+    }
+  }
+  return rows.filter((row) => row.ours !== row.theirs);
+}
