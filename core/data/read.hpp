@@ -34,7 +34,7 @@ class ProgramReader {
   void add_file(std::string name, std::string_view bytes);
 
   Program finish();
-  std::vector<Program> finish_all();  // Needs ReadOptions::keep_all.
+  std::vector<Program> finish_all();  // Every module with ReadOptions::keep_all, else the chosen one.
 
  private:
   class State;

@@ -32,4 +32,7 @@ std::string unquote(std::string_view literal);
 // A piece of a user's file, made short and printable for a message.
 std::string excerpt(std::string_view text, size_t limit = 60);
 
+// The length of the first character in bytes; 0 if it is not valid UTF-8.
+size_t utf8_length(std::string_view text);
+
 }  // namespace hlorank

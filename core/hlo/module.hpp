@@ -21,7 +21,7 @@ struct Instruction {
   std::vector<int> called;    // Indices into Module::computations; a while lists its body, then its condition.
   int parameter_number = -1;
   std::vector<Attribute> attributes;
-  int line = 0;  // In the text that it was read from; 0 for other formats.
+  int line = 0;         // In the text that it was read from; 0 for other formats.
   std::string literal;  // What a constant has between its parentheses; "{...}" or empty if it was left out.
 };
 

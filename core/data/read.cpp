@@ -1,0 +1,182 @@
+#include "data/read.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "base/error.hpp"
+#include "data/encoding.hpp"
+#include "data/hlo_text.hpp"
+#include "data/module_choice.hpp"
+#include "data/sniff.hpp"
+#include "hlo/attributes.hpp"
+#include "hlo/limits.hpp"
+
+namespace hlorank {
+namespace {
+
+constexpr std::string_view kConfigsSuffix = ".configs.json";
+
+std::string_view without_suffix(std::string_view name, std::string_view suffix) {
+  return name.ends_with(suffix) ? name.substr(0, name.size() - suffix.size()) : name;
+}
+
+// NAME.configs.json belongs to NAME.hlo, NAME.hlo.gz and the like.
+bool belongs_to(std::string_view configs_file, std::string_view program_file) {
+  const std::string_view stem = without_suffix(without_suffix(configs_file, ".gz"), kConfigsSuffix);
+  const std::string_view name = without_suffix(program_file, ".gz");
+  return name == stem || name.substr(0, name.rfind('.')) == stem;
+}
+
+}  // namespace
+
+class ProgramReader::State {
+ public:
+  explicit State(ReadOptions options) : choice_(std::move(options)) {}
+
+  void begin_file(std::string name) {
+    name_ = std::move(name);
+    ++file_count_;
+  }
+
+  void append(std::string_view bytes) {
+    count(bytes.size());
+    check_size(uint64_t{buffer_.size()} + bytes.size());
+    buffer_ += bytes;
+  }
+
+  void end_file() { read_whole(std::exchange(buffer_, {})); }
+
+  void add_file(std::string name, std::string_view bytes) {
+    begin_file(std::move(name));
+    count(bytes.size());
+    check_size(bytes.size());
+    read_whole(bytes);
+  }
+
+  std::vector<Program> finish() {
+    if (choice_.empty()) throw nothing_found();
+    std::vector<Program> programs;
+    for (auto& [program, file] : choice_.take(file_count_ - configs_files_.size() > 1)) {
+      attach_configs(program, file);
+      programs.push_back(std::move(program));
+    }
+    return programs;
+  }
+
+ private:
+  struct KeptFile {
+    std::string name;
+    std::string bytes;
+  };
+
+  struct Refusal {
+    std::string file;
+    Error error;
+    bool names_format;
+  };
+
+  void count(size_t bytes) {
+    total_bytes_ += bytes;
+    if (total_bytes_ > kMaxInflatedBytes) {
+      throw Error(ErrorCode::kLimitExceeded, "The input unpacks to more than 32 GB. Open one file of it at a time.");
+    }
+  }
+
+  void check_size(uint64_t size) const {
+    if (size <= kMaxFileBytes) return;
+    throw in_file(name_, Error(ErrorCode::kLimitExceeded,
+                               "The file holds more than 512 MB, the limit. Dump the program without large constants, "
+                               "or cut a log down to one module."));
+  }
+
+  void read_whole(std::string_view bytes) {
+    choice_.set_file(name_);
+    std::string storage;
+    const std::string_view text = to_utf8(bytes, storage);
+    if (looks_binary(text)) {
+      if (auto refusal = refuse_binary(bytes)) return refuse(*refusal, true);
+    }
+    if (looks_like_configs(text) || (file_count_ > 1 && without_suffix(name_, ".gz").ends_with(kConfigsSuffix))) {
+      configs_files_.push_back({name_, std::string(text)});
+      return;
+    }
+    std::string plain_storage;
+    const std::string_view plain = to_plain_text(text, plain_storage);
+    // An HLO test file quotes MLIR in its comments, and a log may hold both.
+    const bool has_header =
+        plain.find("HloModule ") != std::string_view::npos || plain.find("ENTRY ") != std::string_view::npos;
+    if (has_header && read_hlo_text(plain, choice_)) return;
+    if (auto refusal = refuse_text(plain)) return refuse(*refusal, true);
+    if (has_header || looks_binary(plain) || !read_hlo_text(plain, choice_)) refuse(not_hlo(plain), false);
+  }
+
+  // A dump folder is full of other files, so a refusal counts only if no file holds a module.
+  void refuse(const Error& error, bool names_format) {
+    if (!refusal_ || (names_format && !refusal_->names_format)) refusal_.emplace(Refusal{name_, error, names_format});
+  }
+
+  Error nothing_found() const {
+    if (!refusal_ && !configs_files_.empty()) {
+      return {ErrorCode::kInvalidInput, "This is a configs file, not a program. Give it together with its HLO file."};
+    }
+    if (!refusal_) return {ErrorCode::kInvalidInput, "The input is empty: it holds no files."};
+    if (file_count_ - configs_files_.size() == 1) return refusal_->error;
+    const Error example = in_file(refusal_->file, refusal_->error);
+    return {example.code(),
+            "None of the " + std::to_string(file_count_) + " files holds a program. For example, " + example.what()};
+  }
+
+  void attach_configs(Program& program, const std::string& file) const {
+    if (configs_files_.empty()) return;
+    auto found =
+        std::ranges::find_if(configs_files_, [&](const KeptFile& kept) { return belongs_to(kept.name, file); });
+    if (found == configs_files_.end()) {
+      if (configs_files_.size() > 1) {
+        program.warnings.push_back("None of the configs files is named after " + excerpt(file, 300) +
+                                   ", so none is used.");
+        return;
+      }
+      found = configs_files_.begin();
+    }
+    try {
+      ConfigsFile read = read_configs(found->bytes, program);
+      program.configs = std::move(read.configs);
+      program.retest_tau = read.retest_tau;
+      if (read.target) program.target = std::move(read.target);
+    } catch (const Error& error) {
+      throw in_file(found->name, error);
+    }
+  }
+
+  ModuleChoice choice_;
+  std::string name_;
+  std::string buffer_;
+  std::vector<KeptFile> configs_files_;
+  std::optional<Refusal> refusal_;
+  size_t file_count_ = 0;
+  uint64_t total_bytes_ = 0;
+};
+
+ProgramReader::ProgramReader(ReadOptions options) : state_(std::make_unique<State>(std::move(options))) {}
+ProgramReader::~ProgramReader() = default;
+
+void ProgramReader::begin_file(std::string name) { state_->begin_file(std::move(name)); }
+void ProgramReader::append(std::string_view bytes) { state_->append(bytes); }
+void ProgramReader::end_file() { state_->end_file(); }
+void ProgramReader::add_file(std::string name, std::string_view bytes) { state_->add_file(std::move(name), bytes); }
+Program ProgramReader::finish() { return std::move(state_->finish().front()); }
+std::vector<Program> ProgramReader::finish_all() { return state_->finish(); }
+
+Program read_program(std::span<const NamedBytes> files, const ReadOptions& options) {
+  ProgramReader reader(options);
+  for (const NamedBytes& file : files) reader.add_file(file.name, file.bytes);
+  return reader.finish();
+}
+
+Program read_program(std::string_view bytes, const ReadOptions& options) {
+  const NamedBytes file{.bytes = bytes};
+  return read_program({&file, 1}, options);
+}
+
+}  // namespace hlorank

@@ -1,0 +1,51 @@
+#include "hlo/async_sugar.hpp"
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "hlo/opcodes.hpp"
+#include "hlo/validate.hpp"
+
+namespace hlorank {
+namespace {
+
+bool belongs_to_wrapper(std::string_view attribute) {
+  return attribute == "async_execution_thread" || attribute == "control-predecessors" || attribute == "metadata" ||
+         attribute == "sharding" || attribute == "frontend_attributes" || attribute == "backend_config" ||
+         attribute == "statistics" || attribute == "origin";
+}
+
+}  // namespace
+
+std::vector<Instruction> expand_async_sugar(Instruction& instruction, std::span<const Instruction> siblings) {
+  const std::string_view opcode = instruction.opcode;
+  if (!opcode.ends_with("-start") && !opcode.ends_with("-update") && !opcode.ends_with("-done")) return {};
+  const size_t dash = opcode.rfind('-');
+  Instruction wrapped{.opcode = std::string(opcode.substr(0, dash)), .line = instruction.line};
+  if (is_known_opcode(opcode) || !is_known_opcode(wrapped.opcode) || wrapped.opcode == "constant" ||
+      wrapped.opcode == "parameter" || wrapped.opcode.starts_with("async-")) {
+    return {};
+  }
+  instruction.opcode.replace(0, dash, "async");
+  if (instruction.opcode != "async-start") return {};
+  if (instruction.shape.elements.size() < 2) {
+    fail_instruction(instruction, "starts an async operation, so its shape must be a tuple of operands and result");
+  }
+
+  std::vector<Instruction> body;
+  for (const int operand : instruction.operands) {
+    const int number = static_cast<int>(body.size());
+    wrapped.operands.push_back(number);
+    body.push_back({.opcode = "parameter", .shape = siblings[operand].shape, .parameter_number = number});
+  }
+  wrapped.shape = instruction.shape.elements[1];
+  wrapped.called = std::exchange(instruction.called, {});
+  for (Attribute& attribute : std::exchange(instruction.attributes, {})) {
+    (belongs_to_wrapper(attribute.name) ? instruction : wrapped).attributes.push_back(std::move(attribute));
+  }
+  body.push_back(std::move(wrapped));
+  return body;
+}
+
+}  // namespace hlorank

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "hlo/module.hpp"
+
+namespace hlorank {
+
+// "X-start", "X-update" and "X-done" are short for async-start, -update and -done round a computation that does X.
+// Rewrites such an instruction in the long form. For a start, returns that computation's instructions, root last.
+std::vector<Instruction> expand_async_sugar(Instruction& instruction, std::span<const Instruction> siblings);
+
+}  // namespace hlorank
