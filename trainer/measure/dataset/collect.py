@@ -21,9 +21,9 @@ from .zoo.builder import Family, lower
 CONFIGS = 32
 # Compiling takes most of the time, so a training program that compiles quickly gets more configs.
 CONFIGS_IF_QUICK = 48
-QUICK_COMPILE_SECONDS = 0.16
-COMPILE_SECONDS = 0.33
-RUNTIME_NS = (50_000, 1_500_000)
+QUICK_COMPILE_SECONDS = 0.13
+COMPILE_SECONDS = 0.28
+RUNTIME_NS = (50_000, 1_200_000)
 _TRIAL_COMPILES = 4
 
 
@@ -33,7 +33,7 @@ def _draws(family: Family, name: str, gradient: bool) -> Iterator[str]:
         lowered = lower(family, f"{name}/{attempt}", gradient)
         text, cost = xla.hlo_text(lowered), lowered.cost_analysis()
         guess_ns = (cost["flops"] / 50 + cost["bytes accessed"] / 30) * (3 if " while(" in text else 1)
-        if 50_000 < guess_ns < 650_000 and len(random_configs(Pinner(text), CONFIGS, random.Random(0))) == CONFIGS:
+        if 50_000 < guess_ns < 550_000 and len(random_configs(Pinner(text), CONFIGS, random.Random(0))) == CONFIGS:
             yield text
 
 

@@ -52,12 +52,12 @@ def random_configs(pinner: Pinner, count: int, rng: random.Random) -> list[Layou
     found: dict[str, Layouts] = {}
     for _ in range(50 * count if slots else 0):
         kind = rng.random()
-        if kind < 0.42:
+        if kind < 0.45:
             size = 1
-        elif kind < 0.85:
+        elif kind < 0.88:
             size = rng.choice((2, 2, 3, 4))
         else:
-            size = max(3, round(len(slots) * rng.uniform(0.3, 0.8)))
+            size = max(3, round(len(slots) * rng.uniform(0.3, 0.7)))
         layouts = _config(rng.sample(slots, min(size, len(slots))), rng)
         found[json.dumps(layouts)] = layouts
         if len(found) == count:

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import operator
 import random
 import statistics
 from collections.abc import Callable, Sequence
@@ -28,7 +29,15 @@ def kendall_tau(first: Sequence[float], second: Sequence[float]) -> float | None
 
 
 def estimate(rounds: Sequence[Round], variants: Sequence[int]) -> dict[int, float]:
-    return {variant: min(times[variant] for times in rounds) for variant in variants}
+    """Runtimes whose ratios are the median ratios within a round, on the scale of the least times seen.
+
+    A shared machine switches between a fast and a slow state. The least time alone rewards whichever variant met the
+    fast one, while two variants in one round mostly meet the same state.
+    """
+    logs = [[math.log(times[variant]) for times in rounds] for variant in variants]
+    scale = statistics.fmean(map(min, logs))
+    leads = [statistics.fmean(statistics.median(map(operator.sub, own, other)) for other in logs) for own in logs]
+    return {variant: math.exp(scale + lead) for variant, lead in zip(variants, leads, strict=True)}
 
 
 @dataclass
