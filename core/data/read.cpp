@@ -34,14 +34,15 @@ class ProgramReader::State {
  public:
   explicit State(ReadOptions options) : choice_(std::move(options)) {}
 
-  void begin_file(std::string name) {
+  void begin_file(std::string name, uint64_t size = 0) {
+    announced_size_ = size;
     name_ = std::move(name);
     ++file_count_;
   }
 
   void append(std::string_view bytes) {
     count(bytes.size());
-    check_size(uint64_t{buffer_.size()} + bytes.size());
+    check_size(std::max(announced_size_, uint64_t{buffer_.size()} + bytes.size()));
     buffer_ += bytes;
   }
 
@@ -155,13 +156,14 @@ class ProgramReader::State {
   std::vector<KeptFile> configs_files_;
   std::optional<Refusal> refusal_;
   size_t file_count_ = 0;
+  uint64_t announced_size_ = 0;
   uint64_t total_bytes_ = 0;
 };
 
 ProgramReader::ProgramReader(ReadOptions options) : state_(std::make_unique<State>(std::move(options))) {}
 ProgramReader::~ProgramReader() = default;
 
-void ProgramReader::begin_file(std::string name) { state_->begin_file(std::move(name)); }
+void ProgramReader::begin_file(std::string name, uint64_t size) { state_->begin_file(std::move(name), size); }
 void ProgramReader::append(std::string_view bytes) { state_->append(bytes); }
 void ProgramReader::end_file() { state_->end_file(); }
 void ProgramReader::add_file(std::string name, std::string_view bytes) { state_->add_file(std::move(name), bytes); }

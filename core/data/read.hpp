@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -26,7 +27,8 @@ class ProgramReader {
   ProgramReader& operator=(const ProgramReader&) = delete;
   ~ProgramReader();
 
-  void begin_file(std::string name);
+  void begin_file(std::string name,
+                  uint64_t size = 0);  // The size, if known, lets too large a file be refused at once.
   void append(std::string_view bytes);
   void end_file();
 
