@@ -1,0 +1,92 @@
+import { existsSync, mkdirSync, readdirSync, realpathSync, symlinkSync } from "node:fs";
+import { delimiter, join, resolve } from "node:path";
+import { condaClient } from "./conda.js";
+import { announce, root, run } from "./run.js";
+
+// Three environments, since their Python and LLVM versions conflict, and a plain build needs only the first.
+export const ENVIRONMENTS = {
+  build: {
+    purpose: "the compilers and C++ libraries",
+    packages: [
+      "emscripten=3.1.58", // CMakePresets.json names this version too.
+      "cxx-compiler=2.0.0",
+      "cmake=4.4.4",
+      "ninja=1.13.2",
+      "ccache=4.14",
+      "eigen=5.0.1",
+      "nlohmann_json=3.12.0",
+      "catch2=3.16.0",
+      "cli11=2.7.2",
+      "metis=5.2.1",
+      "zlib=1.3.2",
+      "openmpi=5.0.11",
+    ],
+  },
+  jax: {
+    purpose: "Python with JAX",
+    packages: [
+      "python=3.12",
+      "jax=0.10.2",
+      "jaxlib=0.10.2=cpu*",
+      "scipy=1.18.1",
+      "pytest=9.1.1",
+      "onnx=1.21.0",
+      "mypy=1.20.0",
+      "ruff=0.16.9",
+    ],
+  },
+  lint: { purpose: "clang-format and clang-tidy", packages: ["clang-tools=22.1.0"] },
+};
+
+/** @typedef {{ prefix: string, tool: (name: string) => string, env: NodeJS.ProcessEnv }} Environment */
+
+/** `.toolchain`, which becomes a link if HLORANK_TOOLCHAIN names a folder for checkouts to share. */
+function toolchainFolder() {
+  const folder = join(root, ".toolchain");
+  const shared = process.env.HLORANK_TOOLCHAIN;
+  if (!existsSync(folder)) {
+    mkdirSync(shared || folder, { recursive: true });
+    if (shared) symlinkSync(resolve(shared), folder);
+  }
+  return realpathSync(folder);
+}
+
+/**
+ * @param {string} prefix
+ * @param {string[]} packages
+ */
+function holds(prefix, packages) {
+  const records = readdirSync(join(prefix, "conda-meta"));
+  return packages.every((spec) => {
+    const [name, version] = spec.split("=");
+    return records.some((record) => [".", "-"].some((end) => record.startsWith(`${name}-${version}${end}`)));
+  });
+}
+
+/**
+ * Installs an environment, unless it already holds the pinned versions.
+ * @param {keyof typeof ENVIRONMENTS} name
+ * @param {string} [folder]
+ * @returns {Promise<Environment>}
+ */
+export async function environment(name, folder = toolchainFolder()) {
+  const { purpose, packages } = ENVIRONMENTS[name];
+  const prefix = join(folder, name);
+  const exists = existsSync(join(prefix, "conda-meta"));
+  if (!exists || !holds(prefix, packages)) {
+    const { program, env } = await condaClient(join(folder, "micromamba"));
+    announce(`Installing ${purpose} from conda-forge into ${prefix} (once; a minute or two)`);
+    const options = ["-y", "-q", "-p", prefix, "-c", "conda-forge", "--override-channels"];
+    await run(program, [exists ? "install" : "create", ...options, ...packages], {
+      env,
+      output: "on-failure",
+      advice: `Could not install ${purpose}. Check that conda-forge is reachable and the disk has 8 GB free, delete ${prefix}, and run the command again.`,
+    });
+  }
+  const bin = join(prefix, "bin");
+  return {
+    prefix,
+    tool: (program) => join(bin, program),
+    env: { PATH: `${bin}${delimiter}${process.env.PATH}`, CONDA_PREFIX: prefix },
+  };
+}
