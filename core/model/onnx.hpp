@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "graph/plan.hpp"
+#include "model/model.hpp"
+
+namespace hlorank {
+
+// The model's `Network::run` as an ONNX file with dynamic sizes. Its inputs are a plan's arrays, and its one output,
+// "outputs", has a row for each last state.
+std::string write_onnx(const Model& model);
+
+// Every array of a plan under the name that `write_onnx` gives it. A model may declare only some of them.
+struct OnnxInputs {
+  struct Array {
+    std::string name;
+    bool is_float = false;  // Else int32.
+    std::vector<size_t> shape;
+    size_t offset = 0;  // Into `bytes`.
+  };
+  std::vector<Array> arrays;
+  std::string bytes;
+};
+
+OnnxInputs onnx_inputs(const Plan& plan);
+
+}  // namespace hlorank
