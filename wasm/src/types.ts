@@ -232,8 +232,17 @@ export interface Program {
 
 export interface RankerOptions {
   backend?: Backend;
-  /** For the ONNX back end, passed to ONNX Runtime Web. */
+  /** For the ONNX back end, passed to ONNX Runtime Web. By default "webgpu" where there is one, else "wasm". */
   executionProviders?: string[];
+  /** The most threads that one large ranking may use. By default one for each core, up to four. */
+  workers?: number;
+}
+
+/** Names a model: one's own, else the shipped one for the target and the problem. */
+export interface ModelOptions {
+  model?: RankOptions["model"];
+  target?: Target;
+  problem?: Problem;
 }
 
 export interface Ranker {
@@ -244,6 +253,8 @@ export interface Ranker {
   explain(input: Input, options?: ExplainOptions): Promise<Explanation>;
   apply(input: Input, options?: ApplyOptions): Promise<Applied>;
   open(input: Input, options?: OpenOptions): Promise<Program>;
+  /** A model's network as an ONNX file. */
+  exportOnnx(options?: ModelOptions): Promise<Uint8Array>;
   /** Frees the engine's memory. */
   dispose(): void;
 }

@@ -29,10 +29,7 @@ const decoder = new TextDecoder();
 function importsFor(module: WebAssembly.Module): WebAssembly.Imports {
   const imports: Record<string, WebAssembly.ModuleImports> = {};
   for (const { module: namespace, name } of WebAssembly.Module.imports(module)) {
-    imports[namespace] = {
-      ...imports[namespace],
-      [name]: () => (name.startsWith("environ_") ? 0 : WASI_NOT_SUPPORTED),
-    };
+    imports[namespace] = { ...imports[namespace], [name]: () => WASI_NOT_SUPPORTED };
   }
   return imports;
 }
@@ -74,6 +71,15 @@ export class Core {
 
   release(handle: Handle): void {
     this.call("release", { handle });
+  }
+
+  /** Releases the handle once `use` is done with it. */
+  async holding<Result>(handle: Handle, use: (handle: Handle) => Result | Promise<Result>): Promise<Result> {
+    try {
+      return await use(handle);
+    } finally {
+      this.release(handle);
+    }
   }
 
   #write(buffer: number, bytes: Uint8Array): void {

@@ -1,0 +1,66 @@
+import type { Command } from "commander";
+import type { Explanation } from "../types.ts";
+import { formatBytes, formatCount, formatLayout, formatScore, formatSource } from "./format.ts";
+import { print, printJson, table, warn } from "./output.ts";
+import { FILE_HELP, pickOption, type RankFlags, rankFile, withRankOptions } from "./ranking.ts";
+
+const DEFAULT_ROWS = 10;
+
+function printExplanation(explanation: Explanation, shown: number): void {
+  const { config, against, instructions, copies, padding, model } = explanation;
+
+  function section<Entry extends Pick<Explanation["copies"][number], "source">>(
+    title: string,
+    entries: Entry[],
+    header: string[],
+    cells: (entry: Entry) => string[],
+  ): void {
+    if (entries.length === 0) return;
+    const top = entries.slice(0, shown);
+    const rows = top.map((entry) => [...cells(entry), formatSource(entry.source)]);
+    const part = entries.length > shown ? ` (the largest ${shown} of ${formatCount(entries.length)})` : "";
+    print("", title + part, table([...header, top.some((entry) => entry.source) ? "Source" : ""], rows));
+  }
+
+  print(
+    `${config.name} scores ${formatScore(config.score)}, against ${formatScore(against.score)} for ${against.name}. ` +
+      "A lower score is predicted to be faster; it is not a time.",
+  );
+  if (instructions.length === 0) print("No instruction's predicted cost differs.");
+  section("Where the score changes", instructions, ["Instruction", "Shape", "Before", "After", "Change"], (entry) => [
+    entry.instruction,
+    entry.shape,
+    formatScore(entry.against_cost),
+    formatScore(entry.cost),
+    (entry.cost > entry.against_cost ? "+" : "") + formatScore(entry.cost - entry.against_cost),
+  ]);
+  section("Copies between layouts", copies, ["Between", "Shape", "Layouts", "Size", "Runs", "New"], (copy) => [
+    copy.from === copy.to ? `at ${copy.to}` : `${copy.from} → ${copy.to}`,
+    copy.shape,
+    `${formatLayout(copy.from_layout)} → ${formatLayout(copy.to_layout)}`,
+    formatBytes(copy.bytes),
+    formatCount(Math.round(copy.executions)),
+    copy.added ? "yes" : "no",
+  ]);
+  section("Padding", padding, ["Instruction", "Tensor", "Shape", "Size", "Padded"], (entry) => [
+    entry.instruction,
+    entry.tensor,
+    entry.shape + formatLayout(entry.layout),
+    formatBytes(entry.bytes),
+    formatBytes(entry.padded_bytes),
+  ]);
+  print("", model.caveat);
+}
+
+export function addExplain(cli: Command): void {
+  const command = cli.command("explain").description("show why a config scores as it does, against the default");
+  withRankOptions(command.argument("<file>", FILE_HELP))
+    .addOption(pickOption())
+    .action(async (file: string, flags: RankFlags & { pick: number }) => {
+      const { ranking } = await rankFile(file, flags);
+      const explanation = await ranking.explain(flags.pick);
+      warn(...explanation.warnings);
+      if (flags.json) printJson(explanation);
+      else printExplanation(explanation, flags.top ?? DEFAULT_ROWS);
+    });
+}

@@ -1,0 +1,27 @@
+import { type Command, Option } from "commander";
+import { createRanker } from "../index.ts";
+import type { Problem, Target } from "../types.ts";
+import { readBytes, writeOutput } from "./files.ts";
+import { targetOption } from "./ranking.ts";
+
+interface ExportFlags {
+  model?: string;
+  target?: Target;
+  problem?: Problem;
+  output: string;
+}
+
+export function addExport(cli: Command): void {
+  cli
+    .command("export")
+    .description("write a model's network as ONNX")
+    .addOption(new Option("--model <file>", "a model of your own").conflicts(["target", "problem"]))
+    .addOption(targetOption("the shipped model's hardware; tpu by default"))
+    .addOption(new Option("--problem <problem>", "what it ranks; layout by default").choices(["layout", "tile"]))
+    .requiredOption("-o, --output <file>", "where to write it")
+    .action(async ({ model, target, problem, output }: ExportFlags) => {
+      const ranker = await createRanker();
+      const own = model === undefined ? undefined : await readBytes(model);
+      await writeOutput(output, await ranker.exportOnnx({ model: own, target, problem }));
+    });
+}

@@ -1,0 +1,57 @@
+#!/usr/bin/env node
+
+import { Command, CommanderError } from "commander";
+import { HlorankError } from "../index.ts";
+import { addApply } from "./apply.ts";
+import { addExplain } from "./explain.ts";
+import { addExport } from "./export.ts";
+import { addInspect } from "./inspect.ts";
+import { printError, status } from "./output.ts";
+import { addRank } from "./rank.ts";
+import { addServe, addSite } from "./site.ts";
+
+declare const HLORANK_VERSION: string;
+
+const EXIT_BAD_INPUT = 1;
+const EXIT_BAD_USAGE = 2;
+
+const EXAMPLES = `
+Examples:
+  hlorank rank model.hlo --target cpu
+  hlorank explain model.hlo --target cpu --pick 2
+  hlorank apply model.hlo --target cpu -o pinned.hlo`;
+
+const cli = new Command("hlorank")
+  .description("Rank XLA layout and tile configs with a learned cost model.")
+  .version(HLORANK_VERSION)
+  .showHelpAfterError("Add --help for the usage.")
+  .addHelpText("after", EXAMPLES)
+  .exitOverride();
+addInspect(cli);
+addRank(cli);
+addExplain(cli);
+addApply(cli);
+addServe(cli);
+addSite(cli);
+addExport(cli);
+
+process.stdout.on("error", ({ code, message }: NodeJS.ErrnoException) => {
+  // A reader such as `head` has seen enough.
+  if (code === "EPIPE") process.exit(0);
+  printError("error", `Could not write the output: ${message}`);
+  process.exit(EXIT_BAD_INPUT);
+});
+
+try {
+  await cli.parseAsync();
+  status("");
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : EXIT_BAD_USAGE;
+  } else if (error instanceof HlorankError) {
+    printError("error", error.message);
+    process.exit(error.code === "usage" ? EXIT_BAD_USAGE : EXIT_BAD_INPUT);
+  } else {
+    throw error;
+  }
+}

@@ -1,0 +1,82 @@
+import type { Command } from "commander";
+import { createRanker } from "../index.ts";
+import type { Metrics, Ranking, RankResult } from "../types.ts";
+import { readInput } from "./files.ts";
+import { formatCount, formatDuration, formatPercent, formatScore, plural, summarise } from "./format.ts";
+import { print, printRaw, table, warn } from "./output.ts";
+import { FILE_HELP, type RankFlags, rankFile, rankOptionsOf, withRankOptions } from "./ranking.ts";
+
+const DEFAULT_ROWS = 10;
+const SUMMARY_WIDTH = 48;
+
+/** A row to a line. Each is dropped once printed, since all of them may not fit in memory at once. */
+async function printResultJson({ ranking, ...rest }: RankResult): Promise<void> {
+  await printRaw(`${JSON.stringify(rest, null, 2).slice(0, -"\n}".length)},\n  "ranking": [\n`);
+  ranking.reverse();
+  for (let row = ranking.pop(); row; row = ranking.pop()) {
+    await printRaw(`    ${JSON.stringify(row)}${ranking.length > 0 ? "," : ""}\n`);
+  }
+  await printRaw("  ]\n}\n");
+}
+
+async function rankingTable(ranking: Ranking, shown: number): Promise<string> {
+  const { ranking: entries, default_rank, metrics, problem } = ranking.result;
+  const timed = metrics !== undefined || entries.some((entry) => entry.runtime_ns);
+  const rows: string[][] = [];
+  for (const [index, { name, score, is_default, runtime_ns }] of entries.entries()) {
+    const place = index + 1;
+    if (place > shown && place !== default_rank) continue;
+    if (place > shown + 1) rows.push(["…"]);
+    rows.push([
+      formatCount(place),
+      is_default && name !== "default" ? `${name} (default)` : name,
+      formatScore(score),
+      ...(timed ? [runtime_ns ? formatDuration(runtime_ns) : "-"] : []),
+      summarise(await ranking.config(place), SUMMARY_WIDTH),
+    ]);
+  }
+  return table(
+    ["Place", "Config", "Score", ...(timed ? ["Measured"] : []), problem === "tile" ? "Tile" : "Pins"],
+    rows,
+  );
+}
+
+function verdict({ default_rank, total }: RankResult): string[] {
+  if (default_rank === null || total === 1) return [];
+  if (default_rank === 1) return ["The compiler's default looks best: keep it."];
+  return [`The model puts ${plural(default_rank - 1, "config")} ahead of the compiler's default. Time one before use.`];
+}
+
+function agreement({ timed, kendall_tau, top1_slowdown, top5_slowdown }: Metrics): string {
+  return (
+    `Against ${formatCount(timed)} measured runtimes: Kendall τ ${kendall_tau?.toFixed(2) ?? "undefined"}; ` +
+    `slowdown of the top 1 ${formatPercent(top1_slowdown)}, of the top 5 ${formatPercent(top5_slowdown)}.`
+  );
+}
+
+async function printRanking(file: string, flags: RankFlags): Promise<void> {
+  const { program, ranking } = await rankFile(file, { ...flags, top: undefined });
+  const { model, total, source, problem, target, metrics } = ranking.result;
+  const configs = plural(total, `${problem} ${source === "search" ? "candidate" : "config"}`);
+  print(
+    `${program.inspection.name}: ${configs} for the ${target.toUpperCase()}, ranked by ${model.name}`,
+    "",
+    await rankingTable(ranking, flags.top ?? DEFAULT_ROWS),
+    "",
+    ...verdict(ranking.result),
+    ...(metrics ? [agreement(metrics)] : []),
+    "A lower score is predicted to be faster; it is not a time.",
+    model.caveat,
+  );
+}
+
+export function addRank(cli: Command): void {
+  const command = cli.command("rank").description("rank configs, or search for some").argument("<file>", FILE_HELP);
+  withRankOptions(command).action(async (file: string, flags: RankFlags) => {
+    if (!flags.json) return printRanking(file, flags);
+    const ranker = await createRanker({ backend: flags.backend });
+    const result = await ranker.rank(await readInput(file), await rankOptionsOf(flags));
+    warn(...result.warnings);
+    await printResultJson(result);
+  });
+}

@@ -1,0 +1,69 @@
+// What the commands that rank have in common.
+
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { createRanker } from "../index.ts";
+import type { Backend, Program, Ranking, RankOptions, Target } from "../types.ts";
+import { readBytes, readInput } from "./files.ts";
+import { showProgress, warn } from "./output.ts";
+
+export const FILE_HELP = "HLO text or proto, a TpuGraphs file, a dump folder, a zip or gzip of those, or - for stdin";
+
+export interface RankFlags {
+  module?: string;
+  target?: Target;
+  configs?: string;
+  model?: string;
+  backend: Backend;
+  budget?: number;
+  seed?: number;
+  top?: number;
+  json?: boolean;
+}
+
+export function integerFrom(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) => number {
+  return (text) => {
+    const value = /^\d+$/.test(text) ? Number(text) : Number.NaN;
+    if (value >= least && value <= most) return value;
+    const range = most === Number.MAX_SAFE_INTEGER ? `of ${least} or more` : `from ${least} to ${most}`;
+    throw new InvalidArgumentError(`It must be a whole number ${range}.`);
+  };
+}
+
+export const moduleOption = () => new Option("--module <name>", "which module to take from an input with several");
+export const targetOption = (help: string) => new Option("--target <target>", help).choices(["tpu", "cpu"]);
+export const jsonOption = () => new Option("--json", "print JSON");
+export const pickOption = () =>
+  new Option("--pick <n>", "the config at this place in the ranking").argParser(integerFrom(1)).default(1);
+
+export function withRankOptions(command: Command): Command {
+  return command
+    .addOption(moduleOption())
+    .addOption(targetOption("the hardware; that of the configs or the model by default, else tpu"))
+    .option("--configs <file>", "configs to rank, in place of the file's own or a search")
+    .option("--model <file>", "a model of your own")
+    .addOption(new Option("--backend <backend>", "what runs the network").choices(["native", "onnx"]).default("native"))
+    .option("--budget <n>", "how many candidates a search may score", integerFrom(1))
+    .option("--seed <n>", "the seed of the search", integerFrom(0))
+    .option("--top <n>", "keep only the best n", integerFrom(1))
+    .addOption(jsonOption());
+}
+
+export async function rankOptionsOf(flags: RankFlags): Promise<RankOptions> {
+  const { module, target, budget, seed, top } = flags;
+  const configs = flags.configs === undefined ? undefined : await readBytes(flags.configs);
+  const model = flags.model === undefined ? undefined : await readBytes(flags.model);
+  return { module, target, budget, seed, top, configs, model, onProgress: showProgress };
+}
+
+/** Ranks the file, and prints the warnings. */
+export async function rankFile(file: string, flags: RankFlags): Promise<{ program: Program; ranking: Ranking }> {
+  const [ranker, input, options] = await Promise.all([
+    createRanker({ backend: flags.backend }),
+    readInput(file),
+    rankOptionsOf(flags),
+  ]);
+  const program = await ranker.open(input, options);
+  const ranking = await program.rank(options);
+  warn(...ranking.result.warnings);
+  return { program, ranking };
+}

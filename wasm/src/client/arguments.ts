@@ -1,0 +1,84 @@
+// Checks what callers pass, and turns it into what can be posted to an engine.
+
+import type { PackedPick, RankSpec } from "../engine/engine.ts";
+import type { InputFile } from "../engine/task.ts";
+import { HlorankError } from "../errors.ts";
+import type { Content, Input, NamedContent, Pick, RankOptions } from "../types.ts";
+
+const MAX_COUNT = 2 ** 31 - 1;
+
+function usageError(name: string, expected: string, value: unknown): HlorankError {
+  const got = typeof value === "string" ? JSON.stringify(value) : typeof value === "object" ? typeName(value) : value;
+  return new HlorankError("usage", `${name} must be ${expected}, not ${String(got)}.`);
+}
+
+/** Unlike `instanceof`, it knows objects from other frames. */
+function typeName(value: unknown): string {
+  return Object.prototype.toString.call(value).slice("[object ".length, -1);
+}
+
+function isBlob(value: unknown): value is Blob {
+  return ["Blob", "File"].includes(typeName(value));
+}
+
+function isContent(value: unknown): value is Content {
+  return typeof value === "string" || ArrayBuffer.isView(value) || typeName(value) === "ArrayBuffer" || isBlob(value);
+}
+
+export function checkChoice<Value extends string | undefined>(name: string, value: Value, choices: string[]): Value {
+  if (value === undefined || choices.includes(value)) return value;
+  throw usageError(name, choices.map((choice) => `"${choice}"`).join(" or "), value);
+}
+
+export function checkInteger<Value extends number | undefined>(
+  name: string,
+  value: Value,
+  least = 1,
+  most = MAX_COUNT,
+): Value {
+  if (value === undefined || (Number.isInteger(value) && value >= least && value <= most)) return value;
+  throw usageError(name, `a whole number from ${least} to ${most}`, value);
+}
+
+function toBlob(name: string, content: unknown): Blob {
+  if (!isContent(content)) throw usageError(name, "text, bytes or a Blob", content);
+  return isBlob(content) ? content : new Blob([content as BlobPart]);
+}
+
+function toFile(item: Content | NamedContent): InputFile {
+  if (item && !isContent(item) && typeof item === "object" && "data" in item) {
+    return { name: String(item.name ?? ""), data: toBlob("A file's data", item.data) };
+  }
+  const data = toBlob("The input", item);
+  const { webkitRelativePath, name } = data as Partial<File>;
+  return { name: webkitRelativePath || name || "", data };
+}
+
+export function toFiles(input: Input): InputFile[] {
+  const several = Array.isArray(input) || typeName(input) === "FileList";
+  return (several ? Array.from(input as Content[]) : [input as Content]).map(toFile);
+}
+
+export function toModel(model: Content | undefined): Blob | undefined {
+  if (typeof model === "string") throw usageError("model", "a model file's bytes", model.slice(0, 40));
+  return model === undefined ? undefined : toBlob("model", model);
+}
+
+export function toSpec({ target, configs, model, budget, seed, top }: RankOptions, search: boolean): RankSpec {
+  checkInteger("top", top);
+  const text = configs === undefined || isContent(configs) ? configs : JSON.stringify(configs);
+  return {
+    target: checkChoice("target", target, ["tpu", "cpu"]),
+    configs: text === undefined || search ? undefined : toBlob("configs", text),
+    model: toModel(model),
+    search,
+    budget: checkInteger("budget", budget),
+    seed: checkInteger("seed", seed, 0, Number.MAX_SAFE_INTEGER),
+  };
+}
+
+export function toPick(name: string, pick: Pick): PackedPick {
+  if (typeof pick === "number") return checkInteger(name, pick);
+  if (typeName(pick) !== "Object") throw usageError(name, "a place in the ranking or a config", pick);
+  return JSON.stringify(pick);
+}

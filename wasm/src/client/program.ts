@@ -1,0 +1,73 @@
+import type { Handle } from "../engine/core.ts";
+import type { RankSpec } from "../engine/engine.ts";
+import type { InputFile } from "../engine/task.ts";
+import type { Inspection, OpenOptions, Program, RankOptions, TaskOptions } from "../types.ts";
+import { toSpec } from "./arguments.ts";
+import type { Connection } from "./connection.ts";
+import { type Link, Remote } from "./link.ts";
+import { RankingClient } from "./ranking.ts";
+import { unpackResult } from "./result.ts";
+import { finishRanking } from "./spread.ts";
+
+export class ProgramClient implements Program {
+  readonly #link: Link;
+  readonly #source: { files: InputFile[]; module: string | undefined };
+  readonly #remote: Remote;
+  readonly #rankings = new Set<Remote>();
+  inspection!: Inspection;
+
+  private constructor(link: Link, files: InputFile[], module: string | undefined) {
+    this.#link = link;
+    this.#source = { files, module: module === undefined ? undefined : String(module) };
+    this.#remote = new Remote("program", async (engine, task) => {
+      const { handle, inspection } = await engine.call("open", this.#source, task);
+      this.inspection = inspection;
+      return handle;
+    });
+  }
+
+  static async open(link: Link, files: InputFile[], options: OpenOptions): Promise<ProgramClient> {
+    const program = new ProgramClient(link, files, options.module);
+    await link.use((engine) => program.#remote.handleOn(engine, options));
+    return program;
+  }
+
+  async rank(options: RankOptions = {}): Promise<RankingClient> {
+    return this.rankBy(toSpec(options, false), options);
+  }
+
+  async rankBy(spec: RankSpec, { top, ...task }: RankOptions): Promise<RankingClient> {
+    const remote = new Remote("ranking", (engine, remaking) => this.#makeRanking(engine, spec, remaking));
+    this.#rankings.add(remote);
+    const forget = () => this.#rankings.delete(remote);
+    try {
+      const packed = await this.#link.use(async (engine) =>
+        engine.call("result", { ranking: await remote.handleOn(engine, task), top }, task),
+      );
+      return new RankingClient(this.#link, remote, unpackResult(packed, this.inspection.warnings), forget);
+    } catch (error) {
+      remote.dispose();
+      forget();
+      throw error;
+    }
+  }
+
+  dispose(): void {
+    for (const ranking of this.#rankings) ranking.dispose();
+    this.#rankings.clear();
+    this.#remote.dispose();
+  }
+
+  async #makeRanking(engine: Connection, spec: RankSpec, task: TaskOptions): Promise<Handle> {
+    const prepared = await engine.call("prepare", { program: await this.#remote.handleOn(engine), spec }, task);
+    const prepareOn = async (helper: Connection) =>
+      helper.call("prepare", { program: (await helper.call("open", this.#source)).handle, spec });
+    try {
+      await finishRanking(this.#link, engine, prepared, prepareOn, task);
+      return prepared.handle;
+    } catch (error) {
+      engine.release(prepared.handle);
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,75 @@
+import type { Handle } from "../engine/core.ts";
+import type {
+  Applied,
+  ApplyFormat,
+  Config,
+  Explanation,
+  GraphView,
+  Pick,
+  Ranking,
+  RankResult,
+  TaskOptions,
+} from "../types.ts";
+import { checkChoice, toPick } from "./arguments.ts";
+import type { Connection } from "./connection.ts";
+import type { Link, Remote } from "./link.ts";
+import { attachConfigs } from "./result.ts";
+
+export const APPLY_FORMATS = ["hlo", "jax", "json"];
+
+export class RankingClient implements Ranking {
+  readonly #link: Link;
+  readonly #remote: Remote;
+  readonly #onDispose: () => void;
+  readonly result: RankResult;
+
+  constructor(link: Link, remote: Remote, result: RankResult, onDispose: () => void) {
+    this.#link = link;
+    this.#remote = remote;
+    this.result = result;
+    this.#onDispose = onDispose;
+  }
+
+  /** The result with each row's config, unless the user supplied them. */
+  async fullResult(task: TaskOptions): Promise<RankResult> {
+    const { result } = this;
+    if (result.source === "supplied") return result;
+    const top = result.ranking.length;
+    attachConfigs(result.ranking, await this.#ask((engine, ranking) => engine.call("palette", { ranking, top }, task)));
+    return result;
+  }
+
+  async config(place: number): Promise<Config> {
+    const pick = toPick("place", place);
+    return JSON.parse(await this.#ask((engine, ranking) => engine.call("config", { ranking, pick })));
+  }
+
+  async score(config: Config): Promise<{ score: number; rank: number }> {
+    const pick = toPick("config", config);
+    return this.#ask((engine, ranking) => engine.call("score", { ranking, pick }));
+  }
+
+  async explain(pick: Pick = 1, against?: Pick, task: TaskOptions = {}): Promise<Explanation> {
+    const picks = { pick: toPick("pick", pick), against: against === undefined ? null : toPick("against", against) };
+    return this.#ask((engine, ranking) => engine.call("explain", { ranking, ...picks }, task));
+  }
+
+  async graph(pick: Pick = 1): Promise<GraphView> {
+    const packed = toPick("pick", pick);
+    return this.#ask((engine, ranking) => engine.call("graph", { ranking, pick: packed }));
+  }
+
+  async apply(pick: Pick = 1, format: ApplyFormat = "hlo", task: TaskOptions = {}): Promise<Applied> {
+    const args = { pick: toPick("pick", pick), format: checkChoice("format", format, APPLY_FORMATS) };
+    return this.#ask((engine, ranking) => engine.call("apply", { ranking, ...args }, task));
+  }
+
+  dispose(): void {
+    this.#remote.dispose();
+    this.#onDispose();
+  }
+
+  #ask<Result>(question: (engine: Connection, ranking: Handle) => Promise<Result>): Promise<Result> {
+    return this.#link.use(async (engine) => question(engine, await this.#remote.handleOn(engine)));
+  }
+}

@@ -1,0 +1,58 @@
+// The messages between a ranker and an engine, which may be in another thread.
+
+import type { ErrorPlace } from "../errors.ts";
+import type { Backend, ErrorCode, Progress } from "../types.ts";
+import type { Engine } from "./engine.ts";
+import type { Checkpoint } from "./task.ts";
+
+export interface OnnxRuntimeUrls {
+  script: string;
+  wasm: string;
+}
+export interface Assets {
+  /** By name: the target, a hyphen and the problem. */
+  models: Record<string, string>;
+  onnxRuntime: { wasm: OnnxRuntimeUrls; webgpu: OnnxRuntimeUrls };
+}
+export interface EngineSetup {
+  module: WebAssembly.Module;
+  assets: Assets;
+  backend: Backend;
+  executionProviders: string[] | undefined;
+}
+
+/** Fetches one of the package's own files. */
+export type Load = (url: string) => Promise<Uint8Array<ArrayBuffer>>;
+
+export type Method = {
+  [Name in keyof Engine]: Engine[Name] extends (args: never, checkpoint: Checkpoint) => unknown ? Name : never;
+}[keyof Engine];
+export type ArgsOf<Name extends Method> = Parameters<Engine[Name]>[0];
+export type ResultOf<Name extends Method> = Awaited<ReturnType<Engine[Name]>>;
+
+export type Request =
+  | { kind: "start"; id: number; setup: EngineSetup }
+  | { kind: "call"; id: number; method: Method; args: unknown }
+  | { kind: "cancel"; id: number };
+
+export type Reply =
+  | { kind: "progress"; id: number; progress: Progress }
+  | { kind: "result"; id: number; result: unknown }
+  | ({ kind: "failure"; id: number; code: ErrorCode; message: string } & ErrorPlace);
+
+export interface Port {
+  send(request: Request): void;
+  close(): void;
+}
+export interface PortListener {
+  onReply(reply: Reply): void;
+  onDeath(error: unknown): void;
+}
+
+/** What differs between Node and a browser. */
+export interface Platform {
+  cores: number;
+  compile(url: string): Promise<WebAssembly.Module>;
+  /** A helper must have a thread of its own. */
+  connect(listener: PortListener, role: "primary" | "helper"): Port;
+}

@@ -1,0 +1,37 @@
+// The package's files. Each address is spelt out in full, so that a bundler finds the file and copies it.
+
+import { exceptions, relaxedSimd, simd } from "wasm-feature-detect";
+import type { Assets } from "../engine/protocol.ts";
+import { HlorankError } from "../errors.ts";
+
+export async function coreUrl(): Promise<string> {
+  if (!((await simd()) && (await exceptions()))) {
+    throw new HlorankError(
+      "engine-failure",
+      "hlorank needs WebAssembly with SIMD and exceptions: Node 20, Chrome 95, Firefox 114, Safari 16.4 or later.",
+    );
+  }
+  return (await relaxedSimd())
+    ? new URL("./hlorank-relaxed.wasm", import.meta.url).href
+    : new URL("./hlorank.wasm", import.meta.url).href;
+}
+
+export function assetUrls(): Assets {
+  return {
+    models: {
+      "cpu-layout": new URL("./cpu-layout.hlorank", import.meta.url).href,
+      "tpu-layout": new URL("./tpu-layout.hlorank", import.meta.url).href,
+      "tpu-tile": new URL("./tpu-tile.hlorank", import.meta.url).href,
+    },
+    onnxRuntime: {
+      wasm: {
+        script: new URL("./ort-wasm.js", import.meta.url).href,
+        wasm: new URL("./ort-wasm.wasm", import.meta.url).href,
+      },
+      webgpu: {
+        script: new URL("./ort-webgpu.js", import.meta.url).href,
+        wasm: new URL("./ort-webgpu.wasm", import.meta.url).href,
+      },
+    },
+  };
+}
