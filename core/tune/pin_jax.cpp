@@ -1,0 +1,145 @@
+#include <algorithm>
+#include <cctype>
+#include <string_view>
+#include <unordered_set>
+
+#include "hlo/attributes.hpp"
+#include "hlo/details.hpp"
+#include "tune/pin.hpp"
+
+namespace hlorank {
+namespace {
+
+constexpr size_t kLongestName = 200;
+
+// Such as "jit(f)/transpose(jvp())/dot_general": JAX's transformations, then its primitive. Empty without metadata.
+std::string op_name(const Instruction& instruction) {
+  const std::string_view literal = find_field(find_attribute(instruction.attributes, "metadata"), "op_name");
+  return literal.empty() ? std::string() : unquote(literal);
+}
+
+// Why the user's source has no such value; null if it has, as far as the dump tells.
+const char* obstacle(const Instruction& instruction) {
+  const std::string scopes = op_name(instruction);
+  if (scopes.find("transpose(") != std::string::npos) return "it belongs to the backward pass";
+  if (scopes.find("vmap(") != std::string::npos) return "it is under vmap, where the source sees fewer dimensions";
+  // Without metadata, JAX still names an instruction after its primitive.
+  const std::string primitive = scopes.empty() ? instruction.name : scopes.substr(scopes.rfind('/') + 1);
+  if (instruction.opcode == "reshape" && !primitive.starts_with("reshape") && !primitive.starts_with("squeeze")) {
+    return "JAX generated this reshape for another operation";
+  }
+  return nullptr;
+}
+
+// An einsum is a dot and then a transpose from the same call, and only the transpose's result has a name in the source.
+// For each instruction: that transpose, or -1.
+std::vector<int> einsum_results(const Module& module) {
+  const auto frame = [](const Instruction& instruction) {
+    return find_field(find_attribute(instruction.attributes, "metadata"), "stack_frame_id");
+  };
+  std::vector<int> results(module.instructions.size(), -1);
+  for (int index = 0; index < std::ssize(module.instructions); ++index) {
+    const Instruction& transpose = module.instructions[index];
+    if (transpose.opcode != "transpose" || transpose.operands.size() != 1) continue;
+    const Instruction& dot = module.instructions[transpose.operands[0]];
+    if (dot.opcode != "dot" || frame(dot) != frame(transpose)) continue;
+    const std::string scopes = op_name(dot);
+    const size_t last = scopes.rfind('/');
+    if (scopes.find("->") != std::string::npos && op_name(transpose) == scopes.substr(0, last + 1) + "transpose") {
+      results[transpose.operands[0]] = index;
+    }
+  }
+  return results;
+}
+
+struct SourceValue {
+  Shape shape;
+  Dims major_to_minor;
+};
+
+// The same order in memory, in the dimensions of the transpose's result.
+void follow_transpose(const Module& module, int transpose, SourceValue& value) {
+  const Dims permutation = details_of(module, transpose).dimensions;
+  if (!std::ranges::is_permutation(permutation, value.major_to_minor)) return;
+  for (int64_t& dimension : value.major_to_minor) {
+    dimension = std::ranges::find(permutation, dimension) - permutation.begin();
+  }
+  value.shape = module.instructions[transpose].shape;
+}
+
+std::string describe(const Program& program, const Pin& pin, const Shape& shape) {
+  const int instruction = program.configurable[pin.column];
+  std::string text;
+  if (const auto source = source_of(program.module, instruction)) {
+    text = excerpt(source->file, kLongestName) + ":" + std::to_string(source->line) + ": ";
+  }
+  text += "the " + shape.type + "[" + join(shape.dims) + "] ";
+  text += pin.tensor == 0 ? "result" : "operand " + std::to_string(pin.tensor - 1);
+  return text + " of " + excerpt(program.keys[pin.column], kLongestName);
+}
+
+std::string variable_name(const Program& program, const Pin& pin, std::unordered_set<std::string>& taken) {
+  std::string name = program.keys[pin.column];
+  std::ranges::replace_if(
+      name, [](unsigned char letter) { return letter > 127 || std::isalnum(letter) == 0; }, '_');
+  if (name.empty() || std::isdigit(static_cast<unsigned char>(name[0])) != 0) name.insert(0, "_");
+  name += pin.tensor == 0 ? "_result" : "_operand" + std::to_string(pin.tensor - 1);
+  while (!taken.insert(name).second) name += '_';
+  return name;
+}
+
+std::string python_tuple(const Dims& values) {
+  std::string text;
+  for (const int64_t value : values) text += (text.empty() ? "(" : ", ") + std::to_string(value);
+  return text + (values.size() == 1 ? ",)" : ")");
+}
+
+}  // namespace
+
+std::string jax_lines(const Program& program, const ConfigSet& configs, size_t config,
+                      std::vector<std::string>& warnings) {
+  const std::vector<Pin> pins = pins_of(program, configs, config);
+  if (pins.empty()) return "# This config pins nothing: keep the code as it is.\n";
+
+  const Module& module = program.module;
+  const std::vector<int> einsums = einsum_results(module);
+  std::unordered_set<std::string> variables;
+  std::string lines;
+  std::string inexpressible;
+  bool lacks_metadata = false;
+  for (const Pin& pin : pins) {
+    const int index = program.configurable[pin.column];
+    SourceValue value{.shape = *tensor_shape(program, pin.column, pin.tensor)};
+    for (int place = pin.layout.size() - 1; place >= 0; --place) value.major_to_minor.push_back(pin.layout[place]);
+    if (const char* reason = obstacle(module.instructions[index])) {
+      inexpressible += "#   " + describe(program, pin, value.shape) +
+                       ", major_to_minor=" + python_tuple(value.major_to_minor) + ": " + reason + "\n";
+      continue;
+    }
+    if (pin.tensor == 0 && einsums[index] >= 0) follow_transpose(module, einsums[index], value);
+    lacks_metadata = lacks_metadata || op_name(module.instructions[index]).empty();
+    const std::string variable = variable_name(program, pin, variables);
+    lines.append("\n# ").append(describe(program, pin, value.shape)).append("\n").append(variable);
+    lines.append(" = with_layout_constraint(").append(variable);
+    lines.append(", Layout(major_to_minor=").append(python_tuple(value.major_to_minor)).append("))\n");
+  }
+
+  if (lacks_metadata) {
+    warnings.emplace_back(
+        "The file has no source metadata, so the lines name no source line, and some may belong to values that JAX "
+        "generated. Dump with as_text(dialect=\"hlo\", debug_info=True).");
+  }
+  std::string text =
+      "# Put each line where its value is made or used, with your own name for it. These lines can compile\n"
+      "# differently from the ranked config, and under grad they pin the cotangent too: time them, or run exactly\n"
+      "# what was ranked with hlorank.jit(function, config).\n"
+      "from jax.experimental.layout import Layout, with_layout_constraint\n" +
+      lines;
+  if (inexpressible.empty()) return text;
+  warnings.emplace_back(
+      "Source code cannot express some of these pins; they are listed at the end. hlorank's Python module applies "
+      "the whole config.");
+  return text + "\n# Pins that source code cannot express:\n" + inexpressible;
+}
+
+}  // namespace hlorank
