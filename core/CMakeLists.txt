@@ -16,3 +16,9 @@ file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS *.cpp)
 add_library(hlorank_core STATIC ${CORE_SOURCES})
 target_include_directories(hlorank_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(hlorank_core SYSTEM PUBLIC ${HEADER_LIBRARIES})
+
+# Only this file may use AVX2; the CPU is asked for it at run time.
+if(NOT EMSCRIPTEN AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set_source_files_properties(nn/kernels_avx2.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
+  set_source_files_properties(nn/kernels.cpp PROPERTIES COMPILE_DEFINITIONS HLORANK_AVX2)
+endif()

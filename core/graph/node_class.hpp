@@ -33,6 +33,7 @@ enum class Family : uint8_t {
   kGenerated,  // A broadcast, an iota or a constant.
   kIndexing,   // A gather or a scatter.
 };
+inline constexpr int kFamilies = 9;
 
 struct Tensor {
   Dims dims;  // Empty for a scalar, and where the node has no such tensor.
@@ -42,6 +43,7 @@ struct Tensor {
 
   int rank() const { return static_cast<int>(dims.size()); }
   double elements() const;
+  double size_of(Role role) const;  // The product of the dimensions that have it.
   double bytes() const { return elements() * element_bits / 8; }
   auto operator<=>(const Tensor&) const = default;
 };
@@ -79,6 +81,9 @@ struct NodeClass {
   double kernel_bytes = 0;  // Of a tile problem: all that the kernel reads and writes.
   std::vector<float> raw;   // TpuGraphs' features, where they are asked for.
 
+  bool multiplies() const {
+    return kind != NodeKind::kLink && (family == Family::kConvolution || family == Family::kDot);
+  }
   auto operator<=>(const NodeClass&) const = default;
 };
 

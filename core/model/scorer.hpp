@@ -57,13 +57,14 @@ class ScoringJob {
 
   double fraction_done() const;
   size_t rows() const { return rows_; }  // The states computed so far.
-  size_t conventional_rows() const;      // Those that evaluating config by config takes in all.
+  double conventional_rows() const;      // Those that evaluating config by config takes in all.
 
   const std::vector<double>& log_costs() const { return log_costs_; }  // In the order of `indices`.
   const Matrix& node_costs() const { return node_costs_; }             // [configs, nodes], executions included.
+  const Sums& last_sums() const { return sums_; }                      // Of the last batch.
 
  private:
-  void keep_node_costs(const Matrix& outputs);
+  void keep_node_costs(const Plan& plan, const Matrix& outputs);
 
   const Scorer* scorer_;
   const ConfigSet* configs_;

@@ -74,7 +74,8 @@ class Ranking {
   size_t place_of(double score) const;
 
  private:
-  void finish(std::span<const double> log_costs, double unpinned_log_cost);
+  void finish(std::span<const double> log_costs);
+  void start_from_unpinned();
 
   std::shared_ptr<const Model> model_;
   std::shared_ptr<const Program> program_;
@@ -84,7 +85,6 @@ class Ranking {
   ConfigSet own_configs_;
   ConfigSet unpinned_;
   std::unique_ptr<Search> search_;
-  std::optional<ScoringJob> unpinned_job_;
   std::optional<ScoringJob> job_;
   bool finished_ = false;
   double unpinned_log_cost_ = 0;

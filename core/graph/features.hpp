@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+
+#include "graph/cost.hpp"
+#include "graph/node_class.hpp"
+#include "graph/options.hpp"
+
+namespace hlorank {
+
+// Stored models depend on the graph, these features and the analytic costs. A change to any of them needs a new
+// version, with the old one kept for the models that name it.
+inline constexpr int kFeatureVersion = 1;
+
+inline constexpr size_t kRawNodeFeatures = 140;
+
+size_t feature_count(const GraphOptions& options);
+
+// `row` has feature_count zeros.
+void write_features(const GraphOptions& options, const NodeClass& node, const Choice& choice, const CostTerms& terms,
+                    float* row);
+
+}  // namespace hlorank

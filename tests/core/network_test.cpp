@@ -1,0 +1,201 @@
+#include <Eigen/Core>
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+#include <catch2/generators/catch_generators_range.hpp>
+#include <catch2/matchers/catch_matchers_floating_point.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+#include <cmath>
+#include <numeric>
+#include <stdexcept>
+
+#include "model/model.hpp"
+#include "model/scorer.hpp"
+#include "nn/kernels.hpp"
+#include "sample_programs.hpp"
+#include "tune/candidates.hpp"
+
+using namespace hlorank;
+using namespace hlorank::testing;
+using Catch::Matchers::ContainsSubstring;
+using Catch::Matchers::WithinAbs;
+
+namespace {
+
+// Between them they use every layer, both heads and both problems.
+Architecture variant(int index) {
+  Architecture architecture{.graph = {.target = index % 2 == 0 ? Target::kCpu : Target::kTpu}};
+  if (index == 1) architecture.channel_attention = true;
+  if (index == 2) architecture.config_attention = true;
+  if (index == 3) architecture = Architecture::baseline(Target::kTpu, Problem::kLayout);
+  if (index == 4) architecture = Architecture::baseline(Target::kTpu, Problem::kTile);
+  if (index == 5) architecture.graph = {.problem = Problem::kTile, .radius = 1};
+  architecture.width = 32;
+  return architecture;
+}
+
+Plan whole_plan(const Network& network, const ModelGraph& graph, const ConfigSet& configs) {
+  const Segment all = topological_segments(graph, graph.nodes.size(), network.architecture().rounds).front();
+  std::optional<Plan> plan = build_plan(graph, all, {&configs, all_indices(configs.size())}, network.plan_options());
+  if (!plan) throw std::logic_error("no plan");
+  return std::move(*plan);
+}
+
+struct Case {
+  explicit Case(int index)
+      : network(shaken_network(variant(index))),
+        program(read_program(index >= 4 ? kKernel : kBlocks)),
+        graph(build_graph(program, network.architecture().graph)),
+        configs(index >= 4 ? sample_tiles() : random_configs(program, graph.options.target, 24, 0.2, 3)) {
+    network.fit_input_scaling(whole_plan(network, graph, configs).features);
+  }
+
+  std::vector<double> log_costs(const ScorerOptions& options) const {
+    Scorer scorer(network, graph, options);
+    scorer.set_reference(configs);
+    return scorer.log_costs(configs);
+  }
+
+  Network network;
+  Program program;
+  ModelGraph graph;
+  ConfigSet configs;
+};
+
+}  // namespace
+
+TEST_CASE("the vector kernels multiply as Eigen does") {
+  using Plain = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  const Kernels& kernel = GENERATE(true, false) ? kernels() : portable_kernels();
+  const int rows = GENERATE(1, 7, 13);
+  const Plain left = Plain::Random(rows, 21);
+  const Plain right = Plain::Random(21, 48);
+  const Eigen::RowVectorXf bias = Eigen::RowVectorXf::Random(48);
+  std::vector<float> packed(right.size());
+  pack_panels(right.data(), 48, 1, 21, 48, kernel.panel_width, packed.data());
+  Plain out(rows, 48);
+  kernel.multiply({.left = left.data(),
+                   .left_row_stride = 21,
+                   .right = packed.data(),
+                   .right_is_packed = true,
+                   .bias = bias.data(),
+                   .out = out.data(),
+                   .rows = static_cast<size_t>(rows),
+                   .depth = 21,
+                   .columns = 48,
+                   .relu = true});
+  const Plain expected = (left.lazyProduct(right).rowwise() + bias).cwiseMax(0);
+  CHECK((out - expected).cwiseAbs().maxCoeff() < 1e-5);
+
+  const std::vector<float> powers{-1e6F, -3, -0.01F, 0, 0.4F, 2, 7, 30, 1e6F};
+  std::vector<float> result(powers.size());
+  kernel.bounded_exp(powers.data(), result.data(), powers.size(), 8);
+  for (size_t i = 0; i < powers.size(); ++i) {
+    CHECK_THAT(std::log(result[i]), WithinAbs(powers[i] / (1 + std::abs(powers[i]) / 8), 2e-6));
+  }
+}
+
+TEST_CASE("the plan's scores equal plain evaluation, config by config") {
+  const Case sample(GENERATE(range(0, 6)));
+  const std::vector<double> plain = sample.log_costs({.batch_configs = 1, .share = false});
+  REQUIRE(std::ranges::max(plain) - std::ranges::min(plain) > 1e-3);
+  const ScorerOptions options = GENERATE(ScorerOptions{}, ScorerOptions{.segment_nodes = 3, .batch_configs = 5});
+  const std::vector<double> planned = sample.log_costs(options);
+  REQUIRE(planned.size() == plain.size());
+  for (size_t config = 0; config < plain.size(); ++config) CHECK_THAT(planned[config], WithinAbs(plain[config], 1e-5));
+}
+
+TEST_CASE("a score depends on neither batch nor order, with cross-config attention too") {
+  const Case sample(GENERATE(0, 2));
+  std::vector<uint32_t> backwards = all_indices(sample.configs.size());
+  std::ranges::reverse(backwards);
+  const ConfigSet reversed = sample.configs.subset(backwards);
+  Scorer scorer(sample.network, sample.graph);
+  scorer.set_reference(reversed);
+  CHECK(scorer.log_costs(reversed, backwards) == sample.log_costs({.batch_configs = 7}));
+}
+
+TEST_CASE("thousands of dense configs share states exactly") {
+  const Program program = chain_of_dots(3);
+  const Network network = shaken_network({.graph = {.target = Target::kCpu}, .width = 16, .rounds = 4});
+  const ModelGraph graph = build_graph(program, network.architecture().graph);
+  const ConfigSet configs = random_configs(program, Target::kCpu, 2000, 0.9, 1);
+  REQUIRE(configs.size() == 2000);
+  CHECK(Scorer(network, graph).log_costs(configs) ==
+        Scorer(network, graph, {.batch_configs = 50, .share = false}).log_costs(configs));
+}
+
+TEST_CASE("repeated layers share their states") {
+  const Network network({.width = 16}, 0);
+  const auto rows = [&](int length) {
+    const Program program = chain_of_dots(length);
+    return whole_plan(network, build_graph(program, {}), random_configs(program, Target::kTpu, 1, 0, 0)).rows();
+  };
+  CHECK(rows(100) == rows(10));
+}
+
+TEST_CASE("every layer's gradient matches finite differences") {
+  Case sample(GENERATE(range(0, 6)));
+  Network& network = sample.network;
+  const Plan plan = whole_plan(network, sample.graph, sample.configs);
+  Random random(5);
+  std::vector<double> mix(sample.configs.size());
+  for (double& weight : mix) weight = random.normal();
+  const auto loss = [&] {
+    const std::vector<double> log_costs = network.finish(sample.graph, network.pool(plan, network.run(plan)));
+    return std::inner_product(mix.begin(), mix.end(), log_costs.begin(), 0.0);
+  };
+
+  std::vector<float>& weights = network.weights().values;
+  std::vector<float> gradient(weights.size());
+  Tape tape;
+  const Sums sums = network.pool(plan, network.run(plan, &tape));
+  network.run_backward(
+      plan, tape, network.pool_backward(plan, network.finish_backward(sample.graph, sums, mix, gradient)), gradient);
+
+  for (const Parameter& parameter : network.weights().parameters) {
+    if (!parameter.trained) continue;
+    CAPTURE(parameter.name);
+    // Partly along the gradient, to stand clear of rounding, and partly at random, to catch what it misses.
+    const auto own = std::span(gradient).subspan(parameter.offset, parameter.size());
+    const double norm = std::sqrt(std::inner_product(own.begin(), own.end(), own.begin(), 0.0));
+    REQUIRE(norm > 0);
+    std::vector<double> direction;
+    for (const float slope : own) direction.push_back(slope / norm + random.normal() / std::sqrt(own.size()));
+    const double expected = std::inner_product(own.begin(), own.end(), direction.begin(), 0.0);
+
+    const std::vector<float> saved = weights;
+    const auto loss_at = [&](double step) {
+      for (size_t i = 0; i < own.size(); ++i)
+        weights[parameter.offset + i] = static_cast<float>(saved[parameter.offset + i] + step * direction[i]);
+      return loss();
+    };
+    // A long step crosses the kinks of ReLU and a short one drowns in rounding, so the better of three counts.
+    double error = norm;
+    for (const double step : {1e-2, 2e-3, 4e-4})
+      error = std::min(error, std::abs((loss_at(step) - loss_at(-step)) / (2 * step) - expected));
+    weights = saved;
+    CHECK(error < 0.02 * norm);
+  }
+}
+
+TEST_CASE("a model file keeps its architecture, card and weights") {
+  const Model model{shaken_network(variant(GENERATE(1, 2, 4))), {"name", "caveat", true, {{"data", "none"}}}};
+  const Model read = read_model(write_model(model));
+  CHECK(read.network.architecture() == model.network.architecture());
+  CHECK(read.network.weights().values == model.network.weights().values);
+  CHECK(read.card.details == model.card.details);
+  CHECK(read.card.simulated);
+}
+
+TEST_CASE("a damaged model file is refused with the cause") {
+  const std::string whole = write_model({Network(variant(0), 0), {}});
+  CHECK_THROWS_WITH(read_model(""), ContainsSubstring("empty"));
+  CHECK_THROWS_WITH(read_model("HloModule m"), ContainsSubstring("not an hlorank model"));
+  CHECK_THROWS_WITH(read_model(whole.substr(0, 12)), ContainsSubstring("ends after 12 bytes"));
+  CHECK_THROWS_WITH(read_model(whole.substr(0, whole.size() / 2)), ContainsSubstring("checksum"));
+  std::string changed = whole;
+  changed[whole.size() / 2] ^= 1;
+  CHECK_THROWS_WITH(read_model(changed), ContainsSubstring("checksum"));
+  changed[8] = 9;
+  CHECK_THROWS_WITH(read_model(changed), ContainsSubstring("format version 9") && ContainsSubstring("Update hlorank"));
+}
