@@ -8,6 +8,8 @@
 #include "data/encoding.hpp"
 #include "data/hlo_text.hpp"
 #include "data/module_choice.hpp"
+#include "data/npz.hpp"
+#include "data/proto_file.hpp"
 #include "data/sniff.hpp"
 #include "hlo/attributes.hpp"
 #include "hlo/limits.hpp"
@@ -34,28 +36,48 @@ class ProgramReader::State {
  public:
   explicit State(ReadOptions options) : choice_(std::move(options)) {}
 
-  void begin_file(std::string name, uint64_t size = 0) {
-    announced_size_ = size;
+  void begin_file(std::string name, uint64_t size) {
     name_ = std::move(name);
+    announced_size_ = size;
+    mode_ = Mode::kUndecided;
     ++file_count_;
   }
 
   void append(std::string_view bytes) {
     count(bytes.size());
+    if (mode_ == Mode::kUndecided) {
+      const size_t wanted = std::min(kNpyMagic.size() - buffer_.size(), bytes.size());
+      buffer_ += bytes.substr(0, wanted);
+      bytes.remove_prefix(wanted);
+      if (buffer_.size() < kNpyMagic.size()) return;
+      mode_ = buffer_ == kNpyMagic ? begin_array() : Mode::kWhole;
+      if (mode_ != Mode::kWhole) buffer_.clear();
+    }
+    if (mode_ == Mode::kArray) npz_->append(bytes);
+    if (mode_ != Mode::kWhole) return;
     check_size(std::max(announced_size_, uint64_t{buffer_.size()} + bytes.size()));
+    buffer_.reserve(static_cast<size_t>(announced_size_));
     buffer_ += bytes;
   }
 
-  void end_file() { read_whole(std::exchange(buffer_, {})); }
+  void end_file() {
+    if (mode_ == Mode::kArray) npz_->end_array();
+    if (mode_ == Mode::kWhole || mode_ == Mode::kUndecided) read_whole(std::exchange(buffer_, {}));
+  }
 
   void add_file(std::string name, std::string_view bytes) {
-    begin_file(std::move(name));
+    begin_file(std::move(name), bytes.size());
+    if (bytes.starts_with(kNpyMagic)) {
+      append(bytes);
+      return end_file();
+    }
     count(bytes.size());
     check_size(bytes.size());
     read_whole(bytes);
   }
 
   std::vector<Program> finish() {
+    finish_arrays();
     if (choice_.empty()) throw nothing_found();
     std::vector<Program> programs;
     for (auto& [program, file] : choice_.take(file_count_ - configs_files_.size() > 1)) {
@@ -66,6 +88,8 @@ class ProgramReader::State {
   }
 
  private:
+  enum class Mode : uint8_t { kUndecided, kWhole, kArray, kIgnored };
+
   struct KeptFile {
     std::string name;
     std::string bytes;
@@ -91,12 +115,41 @@ class ProgramReader::State {
                                "or cut a log down to one module."));
   }
 
+  // The arrays of one archive, or of one folder, make one program.
+  Mode begin_array() {
+    const size_t slash = name_.rfind('/');
+    const std::string archive = slash == std::string::npos ? "" : name_.substr(0, slash);
+    std::string array(without_suffix(std::string_view(name_).substr(slash + 1), ".npy"));
+    if (!NpzReader::is_known_array(array)) {
+      refuse({ErrorCode::kUnsupportedFormat,
+              "This is NumPy data, but not a TpuGraphs file, which holds node_feat, node_opcode and edge_index."},
+             true);
+      return Mode::kIgnored;
+    }
+    if (npz_ && (archive != npz_name_ || npz_->has_array(array))) finish_arrays();
+    if (!npz_) npz_.emplace();
+    npz_name_ = archive;
+    npz_->begin_array(std::move(array));
+    npz_->append(kNpyMagic);
+    return Mode::kArray;
+  }
+
+  void finish_arrays() {
+    if (!npz_) return;
+    const std::string_view stem = without_suffix(std::string_view(npz_name_).substr(npz_name_.rfind('/') + 1), ".npz");
+    choice_.set_file(npz_name_);
+    choice_.add(npz_->finish(stem.empty() ? "tpugraphs" : std::string(stem)), 0);
+    npz_.reset();
+  }
+
   void read_whole(std::string_view bytes) {
     choice_.set_file(name_);
     std::string storage;
     const std::string_view text = to_utf8(bytes, storage);
     if (looks_binary(text)) {
+      if (read_proto_file(bytes, choice_)) return;
       if (auto refusal = refuse_binary(bytes)) return refuse(*refusal, true);
+      if (auto damage = damaged_proto(bytes)) return choice_.add_broken({}, *damage, bytes.size());
     }
     if (looks_like_configs(text) || (file_count_ > 1 && without_suffix(name_, ".gz").ends_with(kConfigsSuffix))) {
       configs_files_.push_back({name_, std::string(text)});
@@ -152,7 +205,10 @@ class ProgramReader::State {
 
   ModuleChoice choice_;
   std::string name_;
+  Mode mode_ = Mode::kUndecided;
   std::string buffer_;
+  std::optional<NpzReader> npz_;
+  std::string npz_name_;
   std::vector<KeptFile> configs_files_;
   std::optional<Refusal> refusal_;
   size_t file_count_ = 0;

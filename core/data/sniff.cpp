@@ -6,6 +6,7 @@
 
 #include "hlo/attributes.hpp"
 #include "hlo/lexer.hpp"
+#include "hlo/message.hpp"
 
 namespace hlorank {
 namespace {
@@ -38,6 +39,22 @@ Error graph_def() {
 Error spelled_proto(std::string_view format) {
   return refusal("an HLO proto in " + std::string(format) + ", which hlorank does not read",
                  "Dump HLO text (--xla_dump_hlo_as_text) or the binary proto (--xla_dump_hlo_as_proto).");
+}
+
+std::optional<Error> refuse_other_proto(std::string_view bytes) {
+  const Message message(bytes);
+  if (!message.is_well_formed()) return std::nullopt;
+  const Message first = message.message(1);
+  if (message.integer(1) > 0 && !message.text(7).empty()) {
+    return refusal("an ONNX model, not HLO",
+                   "Dump the XLA program that runs it, with XLA_FLAGS=--xla_dump_to=FOLDER, and open that folder.");
+  }
+  // Field 2 is the name of a profile's plane, and the op of a GraphDef's node.
+  const std::string_view label = first.is_well_formed() ? first.text(2) : "";
+  if (label.starts_with('/') || label == "Task Environment") return profile();
+  const bool is_op = !label.empty() && label[0] >= 'A' && label[0] <= 'Z' && std::ranges::all_of(label, is_name_char);
+  const bool is_saved_model = message.integer(1) == 1 && has(message.text(2), {"Placeholder", "Const"});
+  return is_op || is_saved_model ? std::optional(graph_def()) : std::nullopt;
 }
 
 }  // namespace
@@ -90,7 +107,15 @@ std::optional<Error> refuse_binary(std::string_view bytes) {
   if (bytes.substr(std::min<size_t>(257, bytes.size())).starts_with("ustar")) {
     return refusal("a tar archive", "Unpack it and open the folder, or zip the folder.");
   }
-  return std::nullopt;
+  return refuse_other_proto(bytes);
+}
+
+std::optional<Error> damaged_proto(std::string_view bytes) {
+  if (!bytes.starts_with('\n') || !has(bytes, {"\x12\x09parameter\x1a",
+                                               "\x12\x08"
+                                               "constant\x1a"}))
+    return std::nullopt;
+  return Error(ErrorCode::kInvalidInput, "The binary HLO proto is cut short or damaged. Dump or download it again.");
 }
 
 Error not_hlo(std::string_view bytes) {

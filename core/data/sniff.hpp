@@ -16,6 +16,9 @@ bool looks_like_configs(std::string_view text);
 std::optional<Error> refuse_text(std::string_view text);
 std::optional<Error> refuse_binary(std::string_view bytes);
 
+// For bytes that are no whole proto, an error if they are the remains of an HLO one.
+std::optional<Error> damaged_proto(std::string_view bytes);
+
 Error not_hlo(std::string_view bytes);
 
 }  // namespace hlorank

@@ -129,7 +129,7 @@ void Lexer::expect(char symbol, std::string_view expected) {
 
 std::string_view Lexer::peek_name() const {
   const size_t skipped = peek() == '%' ? 1 : 0;
-  if (!is_name_start(peek(skipped)) && (skipped == 0 || !is_digit(peek(skipped)))) return {};
+  if (!is_name_start(peek(skipped))) return {};
   size_t end = offset_ + skipped;
   while (end < text_.size() && is_name_char(text_[end])) ++end;
   return text_.substr(offset_ + skipped, end - offset_ - skipped);
