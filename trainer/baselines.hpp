@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "data/program.hpp"
+#include "graph/options.hpp"
+
+namespace hlorank {
+
+// A way to score configs that needs no training. Lower is faster.
+struct Baseline {
+  std::string name;
+  std::vector<double> scores;  // By config.
+};
+
+// For layouts "copied_bytes", "matrix_unit" (on TPU) and "analytic"; for tiles "largest_tile" and "analytic".
+std::vector<Baseline> baselines_of(const Program& program, Target target);
+
+}  // namespace hlorank

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "model/model.hpp"
+#include "trainer/cluster.hpp"
+#include "trainer/options.hpp"
+#include "trainer/sources.hpp"
+
+namespace hlorank::cli {
+
+struct DataFlags {
+  std::vector<std::string> paths;
+  NameFilter filter;
+  bool skip_bad = false;
+  bool quiet = false;
+  size_t threads = 0;
+};
+
+struct TrainCommand {
+  DataFlags data;
+  std::vector<std::string> valid;
+  double valid_share = 0.1;
+  bool merge_duplicates = true;
+  std::optional<Target> target;  // Where absent, these two come from the data.
+  std::optional<Problem> problem;
+  Architecture architecture;
+  TrainOptions options;
+  Card card;
+  std::string init;
+  std::string output;
+  std::optional<std::string> curve;  // Empty for none.
+  bool json = false;
+};
+
+// What eval and predict both take.
+struct ScoreFlags {
+  DataFlags data;
+  std::string model;
+  std::optional<Split> split;  // Absent for all.
+};
+
+struct EvalCommand {
+  ScoreFlags score{.split = Split::kValid};
+  bool json = false;
+};
+
+struct PredictCommand {
+  ScoreFlags score{.split = Split::kTest};
+  std::string output;
+  size_t top = 0;  // 0 is what the competition takes: every layout config, and five tiles.
+};
+
+struct ExportCommand {
+  std::string model;
+  std::string output;
+};
+
+// The arguments asked for help, or were wrong, and that has been printed.
+struct ExitCode {
+  int value = 0;
+};
+
+using Command = std::variant<ExitCode, TrainCommand, EvalCommand, PredictCommand, ExportCommand>;
+
+Command parse_command(int argc, char** argv);
+
+// Each returns the exit code.
+int run(const TrainCommand& command, const Cluster& cluster);
+int run(const EvalCommand& command);
+int run(const PredictCommand& command);
+int run(const ExportCommand& command);
+
+}  // namespace hlorank::cli

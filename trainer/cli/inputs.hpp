@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+
+#include "model/model.hpp"
+#include "trainer/cli/commands.hpp"
+#include "trainer/cli/console.hpp"
+#include "trainer/example.hpp"
+
+namespace hlorank::cli {
+
+Model load_model(const std::string& path);
+
+// `for_each_graph` with a progress bar. It names every bad file, and throws unless they may be skipped.
+void read_graphs(std::span<const DataFile> files, const DataFlags& flags, Console& console,
+                 const std::function<void(size_t file, const GraphNames&, const Program&)>& use);
+
+// Says in one line that these graphs are not used, naming the first few.
+void warn_left_out(std::vector<std::string> names, const std::string& reason, Console& console);
+
+// The command's data, split for validation. Where the command leaves the target or the problem open, the data decides,
+// and the examples' graph options say what it chose.
+Dataset load_dataset(const TrainCommand& command, Console& console);
+
+}  // namespace hlorank::cli
