@@ -8,7 +8,10 @@ namespace {
 
 constexpr double kLaunchNs = 500;
 
-double padded_bytes(const Tensor& tensor, Layout layout) { return tensor.bytes() * padding_ratio(tensor, layout); }
+// What is left of a copy's cost where the compiler repacks the tensor anyway.
+constexpr double kRepackedCopy = 0.02;
+
+double padding_of(double size, double unit) { return round_up(size, unit) / size; }
 
 bool is_flexible(Family family) {
   return family != Family::kConvolution && family != Family::kDot && family != Family::kParameter &&
@@ -40,6 +43,21 @@ bool is_matrix_pair(const Tensor& tensor, int lanes, int sublanes) {
   return is_side(lanes) && is_side(sublanes) && tensor.roles[lanes] != tensor.roles[sublanes];
 }
 
+void mark_repacked(NodeClass& convolution) {
+  auto& [output, input, kernel] = convolution.tensors;
+  if (input.size_of(Role::kSpatial) < kLanes) return;
+  input.repacked = kernel.repacked =
+      std::min(input.size_of(Role::kRows), input.size_of(Role::kContracting)) < kSublanes;
+  output.repacked = std::min(output.size_of(Role::kRows), output.size_of(Role::kColumns)) < kSublanes;
+}
+
+double working_padding(const Tensor& tensor, Layout pin) {
+  if (!tensor.repacked) return padding_ratio(tensor, resolved(tensor, pin));
+  return padding_of(
+      std::max({tensor.size_of(Role::kRows), tensor.size_of(Role::kColumns), tensor.size_of(Role::kContracting)}),
+      kLanes);
+}
+
 bool tpu_needs_copy(const NodeClass& link, const NodePins& pins, Layout from, Layout to) {
   if ((pins[0].empty() && is_flexible(link.producer_family)) || (pins[1].empty() && is_flexible(link.family)))
     return false;
@@ -58,30 +76,39 @@ bool tpu_reshape_copies(const NodeClass& reshape, const NodePins& pins) {
   return output.dims[to[0]] != input.dims[from[0]] || !move_between(input.dims, from, output.dims, to).free;
 }
 
+// The output's lanes lie across the unit and its sublanes stream through it. The contraction, with the window, fills
+// its depth.
 double matrix_unit_use(const NodeClass& node, const NodePins& pins) {
-  const Tensor& output = node.tensors[0];
-  return 1 / padding_ratio(output, resolved(output, pins[0]));
+  const double depth = node.tensors[2].size_of(Role::kContracting) * node.window;
+  return 1 / (working_padding(node.tensors[0], pins[0]) * padding_of(depth, kLanes));
 }
 
 CostTerms tpu_instruction_cost(const NodeClass& node, const NodePins& pins) {
   if (node.family == Family::kParameter || node.family == Family::kGenerated) return {1};
   CostTerms terms{
       static_cast<float>(kLaunchNs + node.multiply_adds / matrix_unit_use(node, pins) / kTpuMultiplyAddsPerNs)};
-  const double passes = node.family != Family::kReshape ? 1 : tpu_reshape_copies(node, pins) ? 1.5 : 0.05;
+  double passes = 1;
+  if (node.family == Family::kReshape) passes = tpu_reshape_copies(node, pins) ? 1.5 : 0.05;
   for (int tensor = 0; tensor < kTensorsPerNode; ++tensor) {
     const Tensor& own = node.tensors[tensor];
-    terms[tensor + 1] = static_cast<float>(passes * padded_bytes(own, resolved(own, pins[tensor])) / kTpuBytesPerNs);
+    terms[tensor + 1] = static_cast<float>(passes * own.bytes() * working_padding(own, pins[tensor]) / kTpuBytesPerNs);
   }
   return terms;
 }
 
 CostTerms tpu_link_cost(const NodeClass& link, const NodePins& pins) {
   const Route route = route_of(Target::kTpu, link, pins);
-  const double from = route.bytes * padding_ratio(*route.tensor, route.layouts[1]);
-  const double to = route.bytes * padding_ratio(*route.tensor, route.layouts[2]);
-  const double chain = (link.chain.steps == 0 ? 0.02 : 0.25) * (from + to) / link.fan_in;
-  return {static_cast<float>(chain / kTpuBytesPerNs), 0,
-          static_cast<float>(route.copies[1] ? kLaunchNs + (from + to) / kTpuBytesPerNs : 0)};
+  // An end that takes whatever it is given has the other end's padding.
+  double from = working_padding(link.tensors[0], pins[0]);
+  double to = working_padding(link.tensors[1], pins[1]);
+  const bool producer_yields = pins[0].empty() && is_flexible(link.producer_family);
+  if (producer_yields) from = to;
+  if (pins[1].empty() && is_flexible(link.family)) to = from;
+
+  const double pass = route.bytes * (from + to) / kTpuBytesPerNs;
+  const double copy = (kLaunchNs + pass) * (link.tensors[0].repacked || link.tensors[1].repacked ? kRepackedCopy : 1);
+  return {static_cast<float>(pass * (link.chain.steps == 0 ? 0.02 : 0.25) / link.fan_in), 0,
+          static_cast<float>(route.copies[1] ? copy : 0)};
 }
 
 }  // namespace hlorank

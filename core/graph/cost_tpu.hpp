@@ -11,6 +11,12 @@ inline constexpr double kTpuBytesPerNs = 450;
 // What the compiler is taken to choose for a tensor of a convolution or a dot.
 Layout tpu_default_layout(const Tensor& tensor);
 
+// A convolution with a batch or features too few to fill a register has spatial dimensions folded into them first.
+void mark_repacked(NodeClass& convolution);
+
+// The padding that the instruction works with: a repacked tensor has little, whatever its pin.
+double working_padding(const Tensor& tensor, Layout pin);
+
 // Whether the matrix unit can take a tensor with these two as its most minor dimensions.
 bool is_matrix_pair(const Tensor& tensor, int lanes, int sublanes);
 

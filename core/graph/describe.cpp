@@ -119,6 +119,7 @@ NodeClass describe_instruction(const Module& module, int index, const GraphOptio
   if (node.family == Family::kDot) describe_dot(details.dot, node);
   if (node.family == Family::kConvolution) describe_convolution(details, node);
   if (options.problem == Problem::kTile) return node;
+  if (options.target == Target::kTpu && node.family == Family::kConvolution) mark_repacked(node);
   for (Tensor& tensor : node.tensors) {
     tensor.unpinned = options.target == Target::kCpu ? library_layout(tensor) : tpu_default_layout(tensor);
   }

@@ -159,8 +159,9 @@ class FeatureWriter {
       when(present, [&] { one_hot(present ? tensor.roles[order[place]] : Role::kOther, kRoles); });
     }
     if (options_.target == Target::kTpu) {
-      size(padding_ratio(tensor, layout), 0, 3);
-      size(padding_ratio(tensor, layout) / padding_ratio(tensor, tensor.unpinned), 0, 2);
+      flag(tensor.repacked);
+      size(working_padding(tensor, pin), 0, 3);
+      size(working_padding(tensor, pin) / working_padding(tensor, {}), 0, 2);
     } else {
       flag(!move_between(tensor.dims, layout, tensor.dims, row_major(tensor.rank())).free);
     }

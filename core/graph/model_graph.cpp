@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "data/tpugraphs_encoding.hpp"
 #include "graph/cost.hpp"
 #include "graph/describe.hpp"
 #include "graph/features.hpp"
@@ -48,6 +49,7 @@ class GraphBuilder {
     for (size_t column = 0; !is_tile() && column < columns_; ++column) {
       column_of_[program.configurable[column]] = static_cast<int>(column);
     }
+    if (options.raw_features) raw_ = encode_tpugraphs(module_, options.minus_one_padding ? -1 : 0).features;
   }
 
   ModelGraph build() {

@@ -39,7 +39,8 @@ struct Tensor {
   Dims dims;  // Empty for a scalar, and where the node has no such tensor.
   int element_bits = 0;
   std::vector<Role> roles;
-  Layout unpinned;  // The whole layout that the compiler is taken to choose.
+  Layout unpinned;        // The whole layout that the compiler is taken to choose.
+  bool repacked = false;  // A TPU's compiler lays it out anew for its convolution, so a pin does little.
 
   int rank() const { return static_cast<int>(dims.size()); }
   double elements() const;
