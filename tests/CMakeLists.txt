@@ -11,3 +11,7 @@ foreach(source ${TEST_SOURCES})
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 4)
 endforeach()
+
+add_executable(print_module formats/print_module.cpp)
+target_link_libraries(print_module PRIVATE hlorank_trainer)
+add_subdirectory(fuzz)

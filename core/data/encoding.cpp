@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <utility>
 
+#include "hlo/attributes.hpp"
 #include "hlo/lexer.hpp"
 
 namespace hlorank {
@@ -50,12 +52,13 @@ bool has_zeros_at(std::string_view bytes, size_t parity) {
   return start.size() >= 4;
 }
 
-// In the pattern, '0' stands for any digit.
+// In the pattern, '0' stands for any digit, or for a space that pads a number.
 bool starts_like(std::string_view text, std::string_view pattern) {
-  return text.size() >= pattern.size() &&
-         std::ranges::equal(text.substr(0, pattern.size()), pattern,
-                            [](char c, char p) { return p == '0' ? is_digit(c) : c == p; });
+  const auto matches = [](char c, char wanted) { return wanted == '0' ? is_digit(c) || c == ' ' : c == wanted; };
+  return text.size() >= pattern.size() && std::ranges::equal(text.substr(0, pattern.size()), pattern, matches);
 }
+
+std::string_view line_at(std::string_view text, size_t at) { return text.substr(at, text.find('\n', at) - at); }
 
 // The length of "I0521 12:04:45.883483 1509 file.cc:186]", of TensorFlow's "2024-05-21 12:04:45.883483: I
 // file.cc:186]", of a CI log's "2024-05-21T12:04:45.883Z" or of a Markdown quote's ">"; else 0.
@@ -76,9 +79,9 @@ bool needs_cleaning(std::string_view text) {
     return true;
   }
   for (size_t at = 0; at < text.size();) {
-    const size_t end = std::min(text.find('\n', at), text.size());
-    if (prefix_length(text.substr(at, end - at)) > 0) return true;
-    at = end + 1;
+    const std::string_view line = line_at(text, at);
+    if (prefix_length(line) > 0) return true;
+    at += line.size() + 1;
   }
   return false;
 }
@@ -109,6 +112,47 @@ void append_clean_line(std::string& out, std::string_view line) {
   }
 }
 
+std::string cleaned(std::string_view text) {
+  std::string clean;
+  clean.reserve(text.size());
+  const char line_end = text.find('\n') == kNone ? '\r' : '\n';
+  for (size_t at = 0; at < text.size();) {
+    const size_t end = std::min(text.find(line_end, at), text.size());
+    std::string_view line = text.substr(at, end - at);
+    while (line.ends_with('\r')) line.remove_suffix(1);
+    append_clean_line(clean, line);
+    if (end < text.size()) clean += '\n';
+    at = end + 1;
+  }
+  return clean;
+}
+
+// Python's prompt shows a string as a literal on one line.
+std::optional<std::string> from_string_literal(std::string_view text, size_t header) {
+  const std::string_view line = line_at(text, header - 1);
+  const size_t close = line.rfind(line[0]);
+  if ((line[0] != '\'' && line[0] != '"') || close == 0 || line.find("\\n") > close) return std::nullopt;
+  return std::string(text.substr(0, header - 1)) + '\n' + unquote(line.substr(0, close + 1));
+}
+
+// Launchers and pagers put such as "[rank0]: " or a line number before every line. The header's line shows what.
+std::optional<std::string> without_repeated_prefix(std::string_view text, size_t header) {
+  const size_t line_start = text.rfind('\n', header) + 1;
+  std::string pattern(text.substr(line_start, header - line_start));
+  if (std::ranges::all_of(pattern, is_space) || pattern.find("//") != kNone) return std::nullopt;
+  while (is_space(pattern.back())) pattern.pop_back();
+  std::ranges::replace_if(
+      pattern, [](char c) { return is_digit(c) || c == ' '; }, '0');
+  const size_t next_line = std::min(header + line_at(text, header).size() + 1, text.size());
+  const std::string_view sample = text.substr(next_line, pattern.size());
+  if (!starts_like(sample, pattern) || std::ranges::all_of(sample, is_space)) return std::nullopt;
+  std::string stripped(text);
+  for (size_t at = 0; at < text.size(); at += line_at(text, at).size() + 1) {
+    if (starts_like(line_at(text, at), pattern)) stripped.replace(at, pattern.size(), pattern.size(), ' ');
+  }
+  return stripped;
+}
+
 }  // namespace
 
 std::string_view to_utf8(std::string_view bytes, std::string& storage) {
@@ -121,20 +165,14 @@ std::string_view to_utf8(std::string_view bytes, std::string& storage) {
 }
 
 std::string_view to_plain_text(std::string_view bytes, std::string& storage) {
-  const std::string_view text = to_utf8(bytes, storage);
-  if (!needs_cleaning(text)) return text;
-  std::string clean;
-  clean.reserve(text.size());
-  const char line_end = text.find('\n') == kNone ? '\r' : '\n';
-  for (size_t at = 0; at < text.size();) {
-    const size_t end = std::min(text.find(line_end, at), text.size());
-    std::string_view line = text.substr(at, end - at);
-    while (line.ends_with('\r')) line.remove_suffix(1);
-    append_clean_line(clean, line);
-    if (end < text.size()) clean += '\n';
-    at = end + 1;
-  }
-  return storage = std::move(clean);
+  std::string_view text = to_utf8(bytes, storage);
+  if (needs_cleaning(text)) text = storage = cleaned(text);
+  const size_t header = text.find("HloModule ");
+  if (header == 0 || header == kNone) return text;
+  std::optional<std::string> unwrapped = from_string_literal(text, header);
+  if (!unwrapped) unwrapped = without_repeated_prefix(text, header);
+  if (unwrapped) text = storage = std::move(*unwrapped);
+  return text;
 }
 
 }  // namespace hlorank

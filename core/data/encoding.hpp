@@ -8,7 +8,8 @@ namespace hlorank {
 // Drops a byte order mark and converts UTF-16. The result points into `bytes` or `storage`.
 std::string_view to_utf8(std::string_view bytes, std::string& storage);
 
-// Also makes line ends "\n", and blanks what a terminal or a logger put round the text. Lines keep their numbers.
+// Also makes line ends "\n", and blanks what a terminal or a logger put round the text, so that lines keep their
+// numbers. A module that is shown as a string literal is unescaped.
 std::string_view to_plain_text(std::string_view bytes, std::string& storage);
 
 }  // namespace hlorank

@@ -45,7 +45,8 @@ class TextScanner {
     line_ += static_cast<int>(std::ranges::count(text_.substr(counted_to_, start - counted_to_), '\n'));
     counted_to_ = start;
     // Ending the text at the next header keeps a damaged module from swallowing the ones after it.
-    const size_t limit = has_header ? std::min(find_header(start + 1, true), text_.size()) : text_.size();
+    if (limit_ <= start) limit_ = has_header ? std::min(find_header(start + 1, true), text_.size()) : text_.size();
+    const size_t limit = limit_;
     const Lexer lexer(text_.substr(0, limit), start, line_);
     ParsedModule parsed;
     try {
@@ -127,6 +128,7 @@ class TextScanner {
   std::string_view whole_;
   std::string_view text_;  // Up to the end of the current section.
   Findings& findings_;
+  size_t limit_ = 0;
   size_t counted_to_ = 0;
   int line_ = 1;
   bool found_ = false;

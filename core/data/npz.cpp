@@ -10,7 +10,7 @@
 #include "data/rebuild.hpp"
 #include "data/tpugraphs_encoding.hpp"
 #include "hlo/limits.hpp"
-#include "hlo/ordering.hpp"
+#include "hlo/names.hpp"
 
 namespace hlorank {
 namespace {

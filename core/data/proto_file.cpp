@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "data/pins.hpp"
-#include "hlo/ordering.hpp"
+#include "hlo/names.hpp"
 #include "hlo/proto.hpp"
 
 namespace hlorank {

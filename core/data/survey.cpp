@@ -24,7 +24,7 @@ bool is_for_gpu(const Module& module, std::string_view file_name) {
     const std::string_view target = find_attribute(instruction.attributes, "custom_call_target");
     const std::string_view config = find_attribute(instruction.attributes, "backend_config").substr(0, 256);
     return contains_any(target, {"cudnn", "cublas", "cusolver", "cusparse", "hipblas", "hipsolver", "triton", "__gpu",
-                                 "_gpu", "\"cu_", "\"hip_", "\"te_", "__cub"}) ||
+                                 "_gpu", "\"cu_", "cuda", "rocm", "\"hip_", "\"te_", "__cub"}) ||
            contains_any(config, {"operation_queue_id", "__triton", "__cudnn"});
   });
 }

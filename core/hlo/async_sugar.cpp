@@ -18,15 +18,15 @@ bool belongs_to_wrapper(std::string_view attribute) {
 
 }  // namespace
 
+bool is_async_sugar(std::string_view opcode) {
+  if (!opcode.ends_with("-start") && !opcode.ends_with("-update") && !opcode.ends_with("-done")) return false;
+  const std::string_view wrapped = opcode.substr(0, opcode.rfind('-'));
+  return !is_known_opcode(opcode) && is_known_opcode(wrapped) && wrapped != "constant" && wrapped != "parameter";
+}
+
 std::vector<Instruction> expand_async_sugar(Instruction& instruction, std::span<const Instruction> siblings) {
-  const std::string_view opcode = instruction.opcode;
-  if (!opcode.ends_with("-start") && !opcode.ends_with("-update") && !opcode.ends_with("-done")) return {};
-  const size_t dash = opcode.rfind('-');
-  Instruction wrapped{.opcode = std::string(opcode.substr(0, dash)), .line = instruction.line};
-  if (is_known_opcode(opcode) || !is_known_opcode(wrapped.opcode) || wrapped.opcode == "constant" ||
-      wrapped.opcode == "parameter" || wrapped.opcode.starts_with("async-")) {
-    return {};
-  }
+  const size_t dash = instruction.opcode.rfind('-');
+  Instruction wrapped{.opcode = instruction.opcode.substr(0, dash), .line = instruction.line};
   instruction.opcode.replace(0, dash, "async");
   if (instruction.opcode != "async-start") return {};
   if (instruction.shape.elements.size() < 2) {

@@ -1,11 +1,10 @@
 #include "hlo/ordering.hpp"
 
-#include <algorithm>
 #include <cstdint>
+#include <string>
 #include <utility>
 
 #include "base/error.hpp"
-#include "hlo/lexer.hpp"
 
 namespace hlorank {
 
@@ -36,20 +35,6 @@ std::vector<int> needs_first(std::span<const std::vector<int>> needs, std::span<
     }
   }
   return sorted;
-}
-
-std::string legal_name(std::string_view name) {
-  std::string legal(name);
-  std::ranges::replace_if(
-      legal, [](char c) { return !is_name_char(c); }, '_');
-  return legal.empty() || !is_name_start(legal[0]) ? '_' + legal : legal;
-}
-
-std::string UniqueNames::take(std::string_view wanted) {
-  const std::string stem = legal_name(wanted);
-  std::string name = stem;
-  while (!taken_.insert(name).second) name = stem + '.' + std::to_string(++counter_);
-  return name;
 }
 
 }  // namespace hlorank

@@ -1,7 +1,6 @@
 #include "hlo/parser.hpp"
 
 #include <algorithm>
-#include <deque>
 #include <unordered_map>
 #include <utility>
 
@@ -10,6 +9,7 @@
 #include "hlo/calls.hpp"
 #include "hlo/infer_shape.hpp"
 #include "hlo/limits.hpp"
+#include "hlo/names.hpp"
 #include "hlo/shape_parser.hpp"
 #include "hlo/validate.hpp"
 
@@ -28,7 +28,17 @@ struct Scope {
 struct CalleeUse {
   std::string_view name;
   size_t offset;
+  int computation = -1;  // Known at once for one that has no name.
 };
+
+// A shape that is not written out is a copy of another, so a short text could ask for any amount of memory.
+constexpr size_t kMaxCopiedShapeSize = 4'000'000;
+
+size_t size_of(const Shape& shape) {
+  size_t size = 1 + ((shape.dims.size() + shape.layout_details.size() + shape.type.size()) / 16);
+  for (const Shape& element : shape.elements) size += size_of(element);
+  return size;
+}
 
 bool at_name_then(Lexer lexer, char symbol) {
   if (lexer.peek_name().empty()) return false;
@@ -52,12 +62,12 @@ class Parser {
     } else {
       while (at_computation(lexer_) || (entry_ < 0 && !at_boundary())) parse_computation();
     }
-    const bool entry_guessed = entry_ < 0 && module_.computations.size() > 1;
+    const bool entry_guessed = entry_ < 0 && (has_header || module_.computations.size() > 1);
     if (entry_ < 0) guess_entry(has_header);
     module_.entry = entry_;
     resolve_callees();
-    if (!has_header) module_.name = module_.computations[entry_].name;
-    name_unnamed_instructions();
+    name_unnamed(module_);
+    if (!has_header) module_.name = "module_" + module_.computations[entry_].name;
     validate_module(module_);
     return {std::move(module_), lexer_.offset(), entry_guessed};
   }
@@ -69,14 +79,12 @@ class Parser {
   }
 
   void guess_entry(bool has_header) {
-    // XLA always prints ENTRY, and numbers its computations. Only people leave both out.
-    const auto is_numbered = [](const Computation& computation) {
-      const size_t dot = computation.name.rfind('.');
-      return dot != std::string::npos && to_integer(std::string_view(computation.name).substr(dot + 1));
-    };
+    // XLA always prints ENTRY, and its computations have numbers or signatures. Only people leave all of those out.
+    const std::string_view last =
+        module_.computations.empty() ? "" : std::string_view(module_.computations.back().name);
+    const bool looks_printed = last_has_signature_ || to_integer(last.substr(last.rfind('.') + 1));
     const bool announces_entry = !find_attribute(module_.attributes, "entry_computation_layout").empty();
-    if (module_.computations.empty() || announces_entry ||
-        (has_header && std::ranges::any_of(module_.computations, is_numbered))) {
+    if (last.empty() || announces_entry || (has_header && looks_printed)) {
       if (!has_header) lexer_.fail_expected("a computation");
       lexer_.fail_at(start_, "this module ends at line " + std::to_string(last_line_) +
                                  " with no ENTRY computation. The dump is cut short: save or copy it again, whole");
@@ -119,7 +127,8 @@ class Parser {
     if (is_entry && entry_ >= 0) lexer_.fail_at(start, "this is the module's second ENTRY computation");
     const std::string_view name = lexer_.name("a computation");
     if (computation_ids_.contains(name)) lexer_.fail_at(start, "computation " + excerpt(name) + " is defined twice");
-    if (lexer_.peek() == '(') {
+    last_has_signature_ = lexer_.peek() == '(';
+    if (last_has_signature_) {
       lexer_.bracketed();
       if (!lexer_.accept("->")) lexer_.fail_expected("'->' and the computation's result shape");
       skip_shape(lexer_);
@@ -155,7 +164,7 @@ class Parser {
     const int count = static_cast<int>(scope.instructions.size());
     module_.computations.push_back(
         {std::string(name), begin, begin + count, begin + (scope.root >= 0 ? scope.root : count - 1)});
-    computation_ids_.emplace(name, computation);
+    if (!name.empty()) computation_ids_.emplace(name, computation);
     for (Instruction& instruction : scope.instructions) {
       instruction.computation = computation;
       for (int& operand : instruction.operands) operand += begin;
@@ -197,14 +206,25 @@ class Parser {
     if (lexer_.peek() != '(') lexer_.fail_expected("'(' after the opcode");
     parse_arguments(scope, instruction);
     parse_instruction_attributes(scope, instruction, name.empty());
-    if (!has_shape) {
-      std::optional<Shape> shape = infer_shape(instruction, scope.instructions);
-      if (!shape) lexer_.fail_at(start, "write this instruction's result shape before its opcode");
-      instruction.shape = std::move(*shape);
-    }
+    if (!has_shape) infer(scope, instruction, start, "write this instruction's result shape before its opcode");
     expand_async(scope, instruction, start);
     --depth_;
     return add(scope, std::move(instruction));
+  }
+
+  void infer(const Scope& scope, Instruction& instruction, size_t offset, const char* complaint) {
+    count_copies(scope, instruction, offset);
+    std::optional<Shape> shape = infer_shape(instruction, scope.instructions);
+    if (!shape) lexer_.fail_at(offset, complaint);
+    instruction.shape = std::move(*shape);
+  }
+
+  void count_copies(const Scope& scope, const Instruction& instruction, size_t offset) {
+    for (const int operand : instruction.operands) {
+      copied_shape_size_ += size_of(scope.instructions[operand].shape);
+      if (copied_shape_size_ <= kMaxCopiedShapeSize) continue;
+      lexer_.fail_at(offset, "too many large shapes are left to be worked out", ErrorCode::kLimitExceeded);
+    }
   }
 
   void parse_arguments(Scope& scope, Instruction& instruction) {
@@ -243,9 +263,7 @@ class Parser {
     while (lexer_.accept('#')) {
       Instruction element{.opcode = "get-tuple-element", .operands = {operand}, .line = lexer_.line()};
       element.attributes.push_back({"index", std::to_string(lexer_.integer("a tuple index"))});
-      std::optional<Shape> shape = infer_shape(element, scope.instructions);
-      if (!shape) lexer_.fail_at(start, "this tuple index is out of range");
-      element.shape = std::move(*shape);
+      infer(scope, element, start, "this tuple index is out of range");
       operand = add(scope, std::move(element));
     }
     return operand;
@@ -299,42 +317,35 @@ class Parser {
   }
 
   // Until resolve_callees, Instruction::called holds indices into callee_uses_.
-  int use_callee(std::string_view name, size_t offset) {
-    callee_uses_.push_back({name, offset});
+  int use_callee(CalleeUse use) {
+    callee_uses_.push_back(use);
     return static_cast<int>(callee_uses_.size()) - 1;
   }
 
   std::string parse_callees(std::vector<int>& callees) {
+    const auto use = [&](std::string_view name, size_t offset) { callees.push_back(use_callee({name, offset})); };
     const size_t offset = lexer_.offset();
-    std::string_view name;
-    if (Lexer inside = lexer_; !inside.accept('{')) {
-      name = lexer_.name("a computation's name");
-    } else if (at_instruction(inside)) {
-      name = new_computation_name("inline");
-      parse_body(name);
-    } else {
-      return parse_names([&](std::string_view used, size_t at) { callees.push_back(use_callee(used, at)); });
+    Lexer inside = lexer_;
+    if (!inside.accept('{')) {
+      const std::string_view name = lexer_.name("a computation's name");
+      use(name, offset);
+      return '%' + std::string(name);
     }
-    callees.push_back(use_callee(name, offset));
-    return '%' + std::string(name);
-  }
-
-  std::string_view new_computation_name(const std::string& stem) {
-    std::string name = stem;
-    while (computation_ids_.contains(name) || (name == stem && !made_names_.empty())) {
-      name = stem + '.' + std::to_string(++name_counter_);
-    }
-    return made_names_.emplace_back(std::move(name));
+    if (!at_instruction(inside)) return parse_names(use);
+    const int computation = parse_body({});
+    callees.push_back(use_callee({.computation = computation}));
+    return std::to_string(computation);
   }
 
   void expand_async(const Scope& scope, Instruction& instruction, size_t offset) {
+    if (!is_async_sugar(instruction.opcode)) return;
+    count_copies(scope, instruction, offset);
     Scope wrapped;
     for (Instruction& made : expand_async_sugar(instruction, scope.instructions)) add(wrapped, std::move(made));
     if (wrapped.instructions.empty()) return;
-    const std::string_view name = new_computation_name("async_wrapped");
-    close(std::move(wrapped), name);
-    instruction.called = {use_callee(name, offset)};
-    instruction.attributes.push_back({"calls", '%' + std::string(name)});
+    const int computation = close(std::move(wrapped), {});
+    instruction.called = {use_callee({.computation = computation})};
+    instruction.attributes.push_back({"calls", std::to_string(computation)});
   }
 
   void resolve_callees() {
@@ -342,26 +353,12 @@ class Parser {
       for (int& callee : instruction.called) {
         const CalleeUse& use = callee_uses_[callee];
         const auto found = computation_ids_.find(use.name);
-        if (found == computation_ids_.end()) {
+        if (found == computation_ids_.end() && use.computation < 0) {
           lexer_.fail_at(use.offset, "computation " + excerpt(use.name) +
                                          " is not defined. If this is part of a dump, save or copy it again, whole");
         }
-        callee = found->second;
+        callee = use.computation < 0 ? found->second : use.computation;
       }
-    }
-  }
-
-  void name_unnamed_instructions() {
-    std::vector<Instruction>& all = module_.instructions;
-    if (std::ranges::none_of(all, &std::string::empty, &Instruction::name)) return;
-    std::unordered_map<std::string_view, int> taken;
-    for (const Instruction& instruction : all) taken.emplace(instruction.name, 0);
-    int counter = 0;
-    for (Instruction& instruction : all) {
-      if (!instruction.name.empty()) continue;
-      do {
-        instruction.name = instruction.opcode + '.' + std::to_string(++counter);
-      } while (taken.contains(instruction.name));
     }
   }
 
@@ -371,11 +368,11 @@ class Parser {
   int entry_ = -1;
   int last_line_ = 0;
   int depth_ = 0;
-  int name_counter_ = 0;
+  bool last_has_signature_ = false;
+  size_t copied_shape_size_ = 0;
   size_t instruction_count_ = 0;
   std::unordered_map<std::string_view, int> computation_ids_;
   std::vector<CalleeUse> callee_uses_;
-  std::deque<std::string> made_names_;
 };
 
 }  // namespace

@@ -11,7 +11,7 @@ namespace hlorank {
 struct ParsedModule {
   Module module;
   size_t end = 0;              // The offset of the first token that is not part of the module.
-  bool entry_guessed = false;  // Several computations and no ENTRY: the last was taken, as XLA does.
+  bool entry_guessed = false;  // It has no ENTRY, so the last computation was taken, as XLA does.
 };
 
 // Reads the module that starts where the lexer is, and stops at whatever follows it.

@@ -5,10 +5,12 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "hlo/async_sugar.hpp"
 #include "hlo/attributes.hpp"
 #include "hlo/details_text.hpp"
 #include "hlo/lexer.hpp"
 #include "hlo/limits.hpp"
+#include "hlo/names.hpp"
 #include "hlo/ordering.hpp"
 #include "hlo/proto_values.hpp"
 #include "hlo/validate.hpp"
@@ -125,6 +127,7 @@ class ModuleReader {
 
   void read_instruction(Message proto, Instruction& instruction) {
     instruction.opcode = legal_name(proto.text(2));
+    if (is_async_sugar(instruction.opcode)) fail_instruction(instruction, "has an opcode that only HLO text may use");
     instruction.shape = read_shape_proto(proto.message(3));
     const bool is_leaf = instruction.opcode == "parameter" || instruction.opcode == "constant";
     if (is_leaf && !instruction.operands.empty()) fail_instruction(instruction, "cannot have operands");

@@ -8,7 +8,7 @@
 
 #include "hlo/attributes.hpp"
 #include "hlo/details_text.hpp"
-#include "hlo/ordering.hpp"
+#include "hlo/names.hpp"
 #include "hlo/proto_values.hpp"
 
 namespace hlorank {

@@ -1,0 +1,26 @@
+file(GLOB FUZZERS CONFIGURE_DEPENDS *_fuzzer.cpp)
+if(NOT HLORANK_FUZZ)
+  # Compiled with the tests, so that they keep compiling.
+  add_library(fuzzers OBJECT ${FUZZERS})
+  target_compile_options(fuzzers PRIVATE -O0)
+  target_link_libraries(fuzzers PRIVATE hlorank_trainer)
+  return()
+endif()
+
+# The readers alone, as the rest of the core is slow to compile with sanitizers.
+find_package(ZLIB REQUIRED)
+file(GLOB READERS CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/core/hlo/*.cpp ${PROJECT_SOURCE_DIR}/core/data/*.cpp)
+add_library(readers STATIC ${READERS} ${PROJECT_SOURCE_DIR}/trainer/unpack.cpp)
+target_include_directories(readers PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/core)
+target_include_directories(readers SYSTEM PUBLIC ${PROJECT_BINARY_DIR}/include)
+target_compile_definitions(readers PUBLIC _GLIBCXX_ASSERTIONS)
+target_compile_options(readers PUBLIC
+  -O1 -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+target_link_libraries(readers PUBLIC ZLIB::ZLIB)
+
+foreach(source ${FUZZERS})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer,address,undefined)
+  target_link_libraries(${name} PRIVATE readers)
+endforeach()

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+#include <string_view>
+
+#include "base/error.hpp"
+#include "data/program.hpp"
+#include "data/tpugraphs_encoding.hpp"
+#include "hlo/details.hpp"
+#include "hlo/parser.hpp"
+#include "hlo/printer.hpp"
+
+// What must hold of anything that a reader accepts. A reader may throw Error, and nothing else.
+namespace hlorank::fuzz {
+
+inline void require(bool holds, const char* claim) {
+  if (holds) return;
+  std::fprintf(stderr, "Broken: %s\n", claim);
+  std::abort();
+}
+
+inline std::string_view view(const uint8_t* data, size_t size) { return {reinterpret_cast<const char*>(data), size}; }
+
+inline void check_module(const Module& module) {
+  for (int index = 0; index < std::ssize(module.instructions); ++index) {
+    const Instruction& instruction = module.instructions[index];
+    const Computation& computation = module.computations.at(instruction.computation);
+    require(index >= computation.begin && index < computation.end, "an instruction lies in its computation");
+    require(computation.root >= computation.begin && computation.root < computation.end, "so does the root");
+    for (const int operand : instruction.operands) {
+      require(operand >= computation.begin && operand < index, "operands come first, in the same computation");
+    }
+    source_of(module, index);
+  }
+  encode_tpugraphs(module);
+  const std::string text = print_module(module);
+  try {
+    require(print_module(parse_module(text)) == text, "printed text is read back the same");
+  } catch (const Error& error) {
+    require(error.code() == ErrorCode::kLimitExceeded, error.what());
+  }
+}
+
+inline void check_configs(const Program& program, const ConfigSet& configs) {
+  for (size_t config = 0; config < configs.size() && config < 4; ++config) {
+    try {
+      const ConfigSet again = read_configs(config_json(program, configs, config), program).configs;
+      const bool is_tile = configs.problem() == Problem::kTile;
+      require(is_tile ? again.tile(0) == configs.tile(config) : again.pins(0) == configs.pins(config),
+              "a config is read back the same");
+    } catch (const Error& error) {
+      require(false, error.what());
+    }
+  }
+}
+
+template <class Read>
+int check_program(const Read& read) {
+  Program program;
+  try {
+    program = read();
+  } catch (const Error&) {
+    return 0;
+  }
+  check_module(program.module);
+  check_configs(program, program.configs);
+  return 0;
+}
+
+}  // namespace hlorank::fuzz

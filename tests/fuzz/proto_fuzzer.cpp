@@ -1,0 +1,14 @@
+// Binary HLO protos and TpuGraphs tuning files.
+#include "data/module_choice.hpp"
+#include "data/proto_file.hpp"
+#include "tests/fuzz/check.hpp"
+
+using namespace hlorank;
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  return fuzz::check_program([&] {
+    ModuleChoice choice({});
+    if (!read_proto_file(fuzz::view(data, size), choice)) throw Error(ErrorCode::kUnsupportedFormat, "Not a proto.");
+    return choice.take(false).front().program;
+  });
+}
