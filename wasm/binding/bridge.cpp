@@ -30,15 +30,14 @@ State& state() {
 
 std::string& buffer(bool bytes) { return bytes ? state().bytes : state().json; }
 
-// Names in a user's file need not be UTF-8.
-std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
-
 bool fail(std::string_view code, std::string_view message, int line = 0, int column = 0) {
   state().json = dump({{"code", code}, {"message", message}, {"line", line}, {"column", column}});
   return false;
 }
 
 }  // namespace
+
+std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 bool dispatch(Json (*operation)(Call&)) {
   try {

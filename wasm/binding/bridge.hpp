@@ -22,6 +22,9 @@ struct Call {
 // Runs an operation on the pending arguments. Returns whether it succeeded; if not, the reply describes the error.
 bool dispatch(Json (*operation)(Call&));
 
+// Unlike Json::dump, it takes names that are not UTF-8, which a user's file may hold.
+std::string dump(const Json& json);
+
 int keep_untyped(std::shared_ptr<void> object, std::type_index type);
 const std::shared_ptr<void>& find_untyped(int handle, std::type_index type);
 

@@ -7,6 +7,7 @@
 
 #include "describe.hpp"
 #include "hlo/details.hpp"
+#include "tune/pin.hpp"
 
 namespace hlorank::binding {
 namespace {
@@ -101,6 +102,14 @@ Json describe_tensors(const Program& program, ConfigRef config, int column) {
   return tensors;
 }
 
+std::string configs_file_of(const Ranking& ranking, const Pick& pick) {
+  const Json name = pick.name();
+  const Json target = target_name(ranking.model().network.architecture().graph.target);
+  const std::string config = config_json(ranking.program(), *pick.config().set, pick.config().index);
+  return R"({"version": )" + std::to_string(kConfigsFileVersion) + R"(, "target": )" + dump(target) +
+         ", \"configs\": [\n  {\"name\": " + dump(name) + ", " + config.substr(config.find('{') + 1) + "\n]}\n";
+}
+
 }  // namespace
 
 HLORANK_OPERATION(ranking_explain) {
@@ -140,6 +149,21 @@ HLORANK_OPERATION(ranking_graph) {
     edges.push_back({{"from", edge.from}, {"to", edge.to}, {"copy_bytes", edge.copy_bytes}});
   }
   return {{"nodes", std::move(nodes)}, {"edges", std::move(edges)}};
+}
+
+// The text goes out as bytes, and the warnings as JSON.
+HLORANK_OPERATION(ranking_apply) {
+  const auto ranking = find<Ranking>(call.args.at("ranking"));
+  const Pick pick(*ranking, call.args.at("pick"));
+  const auto format = call.args.at("format").get<std::string>();
+  std::vector<std::string> warnings;
+  if (format == "json") {
+    call.output = configs_file_of(*ranking, pick);
+  } else {
+    const auto write = format == "jax" ? jax_lines : pinned_hlo;
+    call.output = write(ranking->program(), *pick.config().set, pick.config().index, warnings);
+  }
+  return warnings;
 }
 
 }  // namespace hlorank::binding

@@ -1,20 +1,11 @@
 import { HlorankError } from "../errors.ts";
-import { type FileSink, feedInput, readBytes } from "../read/index.ts";
-import type {
-  Applied,
-  ApplyFormat,
-  Explanation,
-  GraphView,
-  Inspection,
-  ModelCard,
-  Problem,
-  RankResult,
-  Target,
-} from "../types.ts";
+import { readBytes } from "../read/index.ts";
+import type { Applied, ApplyFormat, Explanation, GraphView, ModelCard, Problem, RankResult, Target } from "../types.ts";
 import { nativeRunner, type Runner, runJob } from "./backend.ts";
 import { Core, type Handle } from "./core.ts";
 import { Models } from "./models.ts";
 import { loadRuntime, onnxRunner, type Runtime } from "./onnx.ts";
+import { type OpenedProgram, openProgram } from "./program.ts";
 import type { EngineSetup, Load } from "./protocol.ts";
 import type { Checkpoint, InputFile } from "./task.ts";
 
@@ -60,8 +51,6 @@ interface PickArgs extends RankingArgs {
   pick: PackedPick;
 }
 
-const encoder = new TextEncoder();
-
 function checkTarget(card: ModelCard, asked: Target | undefined, ofConfigs: Target | null): string[] {
   if (asked && asked !== card.target) {
     throw new HlorankError(
@@ -95,20 +84,8 @@ export class Engine {
     return new Engine(core, new Models(core, setup.assets.models, load), runtime);
   }
 
-  open(
-    { files, module }: { files: InputFile[]; module: string | undefined },
-    checkpoint: Checkpoint,
-  ): Promise<{ handle: Handle; inspection: Inspection }> {
-    const core = this.#core;
-    return core.holding(core.call("reader_start", { module }), async (reader) => {
-      const sink: FileSink = {
-        beginFile: (name, size) => core.call("reader_begin_file", { reader, size }, encoder.encode(name)),
-        append: (bytes) => core.call("reader_append", { reader }, bytes),
-        endFile: () => core.call("reader_end_file", { reader }),
-      };
-      await feedInput(files, sink, checkpoint);
-      return core.call("reader_finish", { reader });
-    });
+  open(source: { files: InputFile[]; module: string | undefined }, checkpoint: Checkpoint): Promise<OpenedProgram> {
+    return openProgram(this.#core, source.files, source.module, checkpoint);
   }
 
   /** Sets up a ranking. Then either `run` finishes it, or `scoreRange` and `adopt` do. */
