@@ -1,6 +1,7 @@
 """Draws programs from the zoo and times random configs of each. Stop it at any time: it resumes."""
 
 import argparse
+import itertools
 import random
 import time
 from collections.abc import Iterator
@@ -18,13 +19,21 @@ from .store import DEFAULT_FOLDER, Entry
 from .zoo import SPLITS
 from .zoo.builder import Family, lower
 
-CONFIGS = 32
-# Compiling takes most of the time, so a training program that compiles quickly gets more configs.
-CONFIGS_IF_QUICK = 48
-QUICK_COMPILE_SECONDS = 0.13
+TEST_CONFIGS = 32
+FEWEST_CONFIGS, MOST_CONFIGS = 24, 64
 COMPILE_SECONDS = 0.28
 RUNTIME_NS = (50_000, 1_200_000)
 _TRIAL_COMPILES = 4
+_PROGRAMS_PER_WORKER = 15  # XLA leaks about 2 MB a compile.
+
+
+def _has_enough_configs(text: str) -> bool:
+    return len(random_configs(Pinner(text), TEST_CONFIGS, random.Random(0))) == TEST_CONFIGS
+
+
+def _affordable_configs(compile_seconds: float) -> int:
+    """Compiling takes most of the time, so programs get about equal time. Pins add some 0.17 s to a compile."""
+    return max(FEWEST_CONFIGS, min(MOST_CONFIGS, round(14 / (compile_seconds + 0.17))))
 
 
 def _draws(family: Family, name: str, gradient: bool) -> Iterator[str]:
@@ -33,7 +42,7 @@ def _draws(family: Family, name: str, gradient: bool) -> Iterator[str]:
         lowered = lower(family, f"{name}/{attempt}", gradient)
         text, cost = xla.hlo_text(lowered), lowered.cost_analysis()
         guess_ns = (cost["flops"] / 50 + cost["bytes accessed"] / 30) * (3 if " while(" in text else 1)
-        if 50_000 < guess_ns < 550_000 and len(random_configs(Pinner(text), CONFIGS, random.Random(0))) == CONFIGS:
+        if 50_000 < guess_ns < 550_000 and _has_enough_configs(text):
             yield text
 
 
@@ -57,7 +66,7 @@ def _affordable_program(worker: Worker, family: Family, name: str, gradient: boo
 def _collect(worker: Worker, entry: Entry, family: Family, split: str, gradient: bool) -> str:
     text, seconds = _affordable_program(worker, family, entry.name, gradient)
     pinner = Pinner(text)
-    count = CONFIGS_IF_QUICK if split == "train" and seconds < QUICK_COMPILE_SECONDS else CONFIGS
+    count = TEST_CONFIGS if split == "test" else _affordable_configs(seconds)
     configs = [{}, *random_configs(pinner, count - 1, random.Random(entry.name))]
     timings = time_variants(worker, [pinner.pinned(layouts) for layouts in configs])
     rows = [
@@ -73,18 +82,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=DEFAULT_FOLDER)
     parser.add_argument("--programs", type=int, default=6, help="how many of each family (default 6)")
+    parser.add_argument("--splits", nargs="+", choices=SPLITS, default=SPLITS)
     options = parser.parse_args()
     families = [(split, family) for split, members in SPLITS.items() for family in members]
     random.Random(0).shuffle(families)  # So that any prefix of the collection has every split.
+    attempts = itertools.count(1)
     with Worker(timeout=30) as worker:
         for number in range(options.programs):
             for place, (split, family) in enumerate(families):
                 entry = Entry(options.data / split, f"{family.__name__}_{number:03}")
-                if entry.configs_path.exists():
+                if split not in options.splits or entry.configs_path.exists():
                     continue
+                if next(attempts) % _PROGRAMS_PER_WORKER == 0:
+                    worker.restart()
                 start = time.perf_counter()
                 try:
-                    outcome = _collect(worker, entry, family, split, gradient=(number + place) % 3 == 2)
+                    outcome = _collect(worker, entry, family, split, gradient=(number + place) % 4 == 2)
                 except (HlorankError, XlaError, WorkerLostError) as error:
                     outcome = f"skipped: {error}"
                     worker.restart()

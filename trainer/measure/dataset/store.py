@@ -7,7 +7,8 @@ from typing import Any
 
 from hlorank.configs_file import render, write_atomically
 
-DEFAULT_FOLDER = Path(__file__).resolve().parents[3] / "models" / "data" / "cpu"
+ROOT = Path(__file__).resolve().parents[3]
+DEFAULT_FOLDER = ROOT / "models" / "data" / "cpu"
 _CONFIGS = ".configs.json.gz"
 
 

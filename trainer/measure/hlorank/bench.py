@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from . import xla  # isort: skip  # First, since it explains a missing JAX.
-
 import jax
 import jax.numpy as jnp
 import numpy as np
 from numpy.typing import NDArray
+
+from . import xla
 
 WARM_UP_RUNS = 2
 TIMED_RUNS = 3
@@ -66,6 +66,7 @@ class Bench:
         # On one core, CPU time leaves out whatever else the machine runs. Anywhere else only the wall clock is right.
         self._cpu_time = one_core and self._device.platform == "cpu"
         self._executables: dict[int, xla.Executable] = {}
+        self._inputs: list[NDArray[Any]] = []
         self._arguments: list[jax.Array] = []
         self._expected: list[NDArray[Any]] = []
 
@@ -82,10 +83,8 @@ class Bench:
         """Starts a new program, as variant 0. Says whether its results are finite, and so worth comparing."""
         self._executables = {0: xla.Executable(text)}
         random = np.random.default_rng(0)
-        self._arguments = [
-            jax.device_put(_random_argument(dims, dtype, random), self._device)
-            for dims, dtype in self._executables[0].parameters
-        ]
+        self._inputs = [_random_argument(dims, dtype, random) for dims, dtype in self._executables[0].parameters]
+        self._arguments = [self._on_device(values) for values in self._inputs]
         self._expected = self._results(self._executables[0])
         return all(np.isfinite(result).all() for result in self._expected)
 
@@ -100,19 +99,28 @@ class Bench:
 
     def visit(self, variants: Sequence[int]) -> list[int]:
         """Each one's least time in nanoseconds. The warm-up runs clear what its predecessor left in the caches."""
-        clock = time.process_time_ns if self._cpu_time else time.perf_counter_ns
         least = []
         for variant in variants:
-            executable = self._executables[variant]
-            times = []
-            for _ in range(WARM_UP_RUNS + TIMED_RUNS):
-                start = clock()
-                for result in executable.run(self._arguments):
-                    result.block_until_ready()
-                times.append(clock() - start)
-                result = None  # type: ignore[assignment]  # Lets the next run reuse the memory.
+            times = [self._time(self._executables[variant]) for _ in range(WARM_UP_RUNS + TIMED_RUNS)]
             least.append(max(1, min(times[WARM_UP_RUNS:])))
         return least
 
+    def _time(self, executable: xla.Executable) -> int:
+        clock = time.process_time_ns if self._cpu_time else time.perf_counter_ns
+        self._replace_donated()
+        start = clock()
+        for result in executable.run(self._arguments):
+            result.block_until_ready()
+        return clock() - start
+
     def _results(self, executable: xla.Executable) -> list[NDArray[Any]]:
+        self._replace_donated()
         return [np.array(result) for result in executable.run(self._arguments)]
+
+    def _replace_donated(self) -> None:
+        for place, argument in enumerate(self._arguments):
+            if argument.is_deleted():
+                self._arguments[place] = self._on_device(self._inputs[place])
+
+    def _on_device(self, values: NDArray[Any]) -> jax.Array:
+        return jax.device_put(values, self._device, may_alias=False).block_until_ready()

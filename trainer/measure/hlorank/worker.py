@@ -1,5 +1,6 @@
 """Runs a Bench in a child process, so that a crash or a hang in XLA costs one config and not the run."""
 
+import importlib
 import multiprocessing
 import os
 import signal
@@ -39,6 +40,7 @@ def _serve(connection: Connection, one_core: bool) -> None:
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
         pinned = True
     try:
+        importlib.import_module(".xla", __package__)  # First, since it explains a missing JAX.
         from .bench import Bench
 
         bench = Bench(pinned)

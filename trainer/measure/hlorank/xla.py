@@ -1,5 +1,6 @@
 """Every private jaxlib call lives here, so that a new jaxlib means changes to this file alone."""
 
+import copy
 import sys
 import warnings
 from collections.abc import Sequence
@@ -24,6 +25,7 @@ JAXLIB: str = jaxlib.version.__version__
 
 try:
     from jax.extend.backend import get_backend
+    from jax.extend.mlir import ir
     from jaxlib import _hlo, _jax  # type: ignore[attr-defined]
 
     _parse = _hlo.hlo_module_from_text
@@ -43,6 +45,29 @@ def hlo_text(lowered: jax.stages.Lowered) -> str:
     return str(computation.get_hlo_module().to_string(options))
 
 
+def _computation(text: str) -> Any:
+    return _hlo.XlaComputation(_parse(text).as_serialized_hlo_module_proto())
+
+
+def with_hlo(lowered: jax.stages.Lowered, text: str) -> jax.stages.Lowered:
+    """A copy with another program of the same signature. JAX keeps its handling of pytrees, keys and shardings."""
+    lowering: Any = copy.copy(lowered._lowering)
+    original = lowering._hlo
+    with original.context:
+        module = ir.Module.parse(_to_mlir(_computation(text)))
+        # The way through HLO text loses the number of devices.
+        for name in ("mhlo.num_partitions", "mhlo.num_replicas"):
+            module.operation.attributes[name] = original.operation.attributes[name]
+    lowering._hlo, lowering._executable = module, None
+    replaced = copy.copy(lowered)
+    replaced._lowering = lowering
+    return replaced
+
+
+def static_arguments(jitted: Any) -> tuple[tuple[int, ...], tuple[str, ...]]:
+    return jitted._jit_info.static_argnums, jitted._jit_info.static_argnames
+
+
 def _leaves(shape: Any) -> list[Any]:
     return [leaf for element in shape.tuple_shapes() for leaf in _leaves(element)] if shape.is_tuple() else [shape]
 
@@ -51,7 +76,7 @@ class Executable:
     """HLO text, compiled for one device of the default backend."""
 
     def __init__(self, text: str) -> None:
-        computation = _hlo.XlaComputation(_parse(text).as_serialized_hlo_module_proto())
+        computation = _computation(text)
         # The conversion to MLIR flattens tuple parameters.
         self.parameters: list[tuple[tuple[int, ...], np.dtype[Any]]] = [
             (tuple(leaf.dimensions()), leaf.numpy_dtype())

@@ -6,9 +6,11 @@ import { addApply } from "./apply.ts";
 import { addExplain } from "./explain.ts";
 import { addExport } from "./export.ts";
 import { addInspect } from "./inspect.ts";
+import { addMeasure } from "./measure.ts";
 import { printError, status } from "./output.ts";
 import { addRank } from "./rank.ts";
 import { addServe, addSite } from "./site.ts";
+import { addVerify } from "./verify.ts";
 
 declare const HLORANK_VERSION: string;
 
@@ -31,6 +33,8 @@ addInspect(cli);
 addRank(cli);
 addExplain(cli);
 addApply(cli);
+addVerify(cli);
+addMeasure(cli);
 addServe(cli);
 addSite(cli);
 addExport(cli);

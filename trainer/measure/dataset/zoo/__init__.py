@@ -70,5 +70,6 @@ SPLITS: dict[str, tuple[Family, ...]] = {
 }
 
 
-def is_contraction_heavy(family: Family) -> bool:
-    return family.__module__ == contractions.__name__
+CONTRACTION_HEAVY = {
+    family.__name__ for members in SPLITS.values() for family in members if family.__module__ == contractions.__name__
+}

@@ -2,11 +2,13 @@
 
 import random
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
+
+T = TypeVar("T")
 
 
 class Builder:
@@ -17,7 +19,7 @@ class Builder:
         self.declared: list[jax.ShapeDtypeStruct] = []
         self._arguments = arguments
 
-    def pick[T](self, *choices: T) -> T:
+    def pick(self, *choices: T) -> T:
         return self.random.choice(choices)
 
     def chance(self, probability: float = 0.5) -> bool:

@@ -1,0 +1,75 @@
+"""The Python half of `hlorank measure` and `hlorank verify`.
+
+It speaks lines of JSON with the command: it reads a job, sends "progress", asks for each config's pinned HLO with
+"pin", and ends with "result" or "error".
+"""
+
+import json
+import os
+import queue
+import signal
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from .errors import HlorankError
+from .measuring import Measurement
+from .verifying import verify
+from .worker import Worker
+
+
+class _Channel:
+    def __init__(self) -> None:
+        self._lines: queue.Queue[bytes] = queue.Queue()
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def _listen(self) -> None:
+        for line in os.fdopen(os.dup(0), "rb"):
+            self._lines.put(line)
+        # The command was killed. Going on would race with the run that resumes this one.
+        os._exit(1)
+
+    def receive(self) -> Any:
+        return json.loads(self._lines.get())
+
+    def send(self, **message: object) -> None:
+        try:
+            print(json.dumps(message), flush=True)
+        except BrokenPipeError:
+            os._exit(1)
+
+    def pinned(self, config: Mapping[str, Any]) -> str:
+        self.send(pin={"layouts": config["layouts"]})
+        return str(self.receive())
+
+    def progress(self, text: str) -> None:
+        self.send(progress=text)
+
+
+def _run(job: dict[str, Any], channel: _Channel) -> dict[str, Any]:
+    with Worker(one_core=not job["all_cores"], timeout=job["timeout"]) as worker:
+        channel.send(environment=worker.environment)
+        if job["command"] == "verify":
+            texts = [channel.pinned(config) for config in job["configs"]]
+            result = verify(worker, texts, job["rounds"], channel.progress)
+        else:
+            measurement = Measurement(worker, Path(job["output"]), channel.pinned, job["rounds"], channel.progress)
+            try:
+                result = measurement.run(job["configs"], job["force"])
+            except OSError as error:
+                raise HlorankError(f"Could not write {job['output']}: {error.strerror}.") from None
+        return {**worker.environment, **result}
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    channel = _Channel()
+    try:
+        channel.send(result=_run(channel.receive(), channel))
+    except HlorankError as error:
+        channel.send(error=str(error))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,131 @@
+"""Fills in a configs file's runtimes, batch by batch, all on one scale."""
+
+import hashlib
+import json
+import statistics
+from collections import defaultdict, deque
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from . import configs_file
+from .errors import HlorankError
+from .journal import Journal
+from .timing import ROUNDS, Timings, time_variants
+from .worker import Worker
+
+BATCH = 32
+_ANCHORS = 2  # Timed configs that a later batch times again, beside the default, to find the scale.
+_NO_PINS = configs_file.identity({})
+
+Row = dict[str, Any]
+TextOf = Callable[[Mapping[str, Any]], str]
+
+
+def anchors_of(rows: Sequence[Row]) -> list[Row]:
+    """The default, then the fastest of the timed configs, which mostly have the steadiest times."""
+    default = next(row for row in rows if configs_file.identity(row) == _NO_PINS)
+    timed = sorted((row for row in rows if row.get("runtime_ns") and row is not default), key=lambda r: r["runtime_ns"])
+    return [default, *timed[1 : 1 + _ANCHORS]]  # The very fastest is likelier than any to have been lucky.
+
+
+def record(batch: Sequence[Row], timings: Timings) -> None:
+    """Gives each untimed row its runtime or its error. The rows that are already timed set the scale."""
+    runtimes = timings.runtimes()
+    ratios = [batch[place]["runtime_ns"] / time for place, time in runtimes.items() if batch[place].get("runtime_ns")]
+    scale = statistics.median(ratios) if ratios else 1
+    for place, row in enumerate(batch):
+        if row.get("runtime_ns"):
+            continue
+        if place in runtimes:
+            row["runtime_ns"] = max(1, round(scale * runtimes[place]))
+        else:
+            row["error"] = timings.failures[place]
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
+
+
+@dataclass
+class Measurement:
+    worker: Worker
+    path: Path
+    text_of: TextOf
+    rounds: int = ROUNDS
+    progress: Callable[[str], None] = lambda _: None
+
+    def run(self, configs: Sequence[Row], force: bool = False) -> dict[str, Any]:
+        """Times those of the configs that the file lacks, and returns a summary."""
+        file = self._open(force)
+        wanted = self._merge(file["configs"], configs)
+        pending = [row for row in wanted if not row.get("runtime_ns") and "error" not in row]
+        earlier = len(wanted) - len(pending)
+        journal = Journal(self.path.with_name(f"{self.path.name}.journal"))
+        finite = True
+        while pending:
+            anchors = anchors_of(file["configs"])
+            batch = anchors + [row for row in pending if row is not anchors[0]][: BATCH - len(anchors)]
+            timings = self._time(batch, file["program"], journal, f"{len(pending)} configs to go")
+            record(batch, timings)
+            finite = timings.finite
+            if file.get("retest_tau") is None:
+                file.update(configs_file.header(self.worker.environment, timings.retest_tau()))
+            configs_file.write_atomically(self.path, configs_file.render(file).encode())
+            pending = [row for row in pending if not row.get("runtime_ns") and "error" not in row]
+            if pending:
+                self.worker.restart()  # XLA keeps some memory from every compile.
+        journal.remove()
+        return {
+            "retest_tau": file.get("retest_tau"),
+            "finite": finite,
+            "measured_earlier": earlier,
+            "configs": [{key: row[key] for key in ("name", "runtime_ns", "error") if key in row} for row in wanted],
+        }
+
+    def _open(self, force: bool) -> dict[str, Any]:
+        stamp = {**self.worker.environment, "program": _digest(self.text_of({"layouts": {}}))}
+        file = configs_file.read(self.path) if self.path.exists() and not force else {"configs": []}
+        if any(file.get(field) != value for field, value in stamp.items()):
+            if any(row.get("runtime_ns") or "tile" in row for row in file["configs"]):
+                raise HlorankError(
+                    f"{self.path} holds runtimes of another program, machine or jaxlib. Write to another file with -o, "
+                    "or replace it with --force."
+                )
+            file.pop("retest_tau", None)
+        return {**file, **stamp}
+
+    @staticmethod
+    def _merge(rows: list[Row], configs: Sequence[Row]) -> list[Row]:
+        """Finds or adds a row for each config, and for the default, which comes first."""
+        unclaimed: defaultdict[str, deque[Row]] = defaultdict(deque)
+        for row in rows:
+            unclaimed[configs_file.identity(row)].append(row)
+        if all(configs_file.identity(config) != _NO_PINS for config in configs):
+            configs = [{"name": "default", "layouts": {}}, *configs]
+        names = {row.get("name") for row in rows}
+        wanted = []
+        for config in sorted(configs, key=lambda config: configs_file.identity(config) != _NO_PINS):
+            if equal := unclaimed[configs_file.identity(config)]:
+                wanted.append(equal.popleft())
+                wanted[-1].setdefault("name", config["name"])
+                continue
+            name = config["name"]
+            while name in names:
+                name += "'"
+            names.add(name)
+            rows.append({"name": name, "layouts": config["layouts"]})
+            wanted.append(rows[-1])
+        return wanted
+
+    def _time(self, batch: Sequence[Row], program: str, journal: Journal, remaining: str) -> Timings:
+        key = _digest(program, self.worker.environment, [configs_file.identity(row) for row in batch])
+        timings = journal.load(key)
+        journal.save(key, timings)  # A folder that cannot be written shows now, not after the compiles.
+
+        def changed(step: str) -> None:
+            journal.save(key, timings)
+            self.progress(f"{remaining}: {step}")
+
+        return time_variants(self.worker, [self.text_of(row) for row in batch], self.rounds, timings, changed)

@@ -1,0 +1,99 @@
+import { resolve } from "node:path";
+import type { Command } from "commander";
+import { HlorankError } from "../index.ts";
+import type { Config, Ranking } from "../types.ts";
+import { formatDuration, plural } from "./format.ts";
+import { print, printJson, warn } from "./output.ts";
+import {
+  describeEnvironment,
+  rankForTiming,
+  runOnXla,
+  type Timed,
+  type TimingFlags,
+  withTimingOptions,
+} from "./python.ts";
+import { FILE_HELP } from "./ranking.ts";
+
+const NOISY_TAU = 0.6;
+
+interface MeasureFlags extends TimingFlags {
+  output?: string;
+  force?: boolean;
+}
+
+interface Measured {
+  measured_earlier: number;
+  /** The default comes first. */
+  configs: (Timed & { name: string })[];
+}
+
+/** NAME.configs.json beside NAME.hlo, where the trainer looks for it. */
+function outputFor(file: string, { output }: MeasureFlags): string {
+  if (output === "-") throw new HlorankError("usage", "-o needs a file, since a measurement resumes from it.");
+  if (output !== undefined) return output;
+  if (file === "-") throw new HlorankError("usage", "With standard input, name the output file with -o.");
+  return `${file.replace(/(\.(hlo|txt|pb))?(\.gz|\.zip)?[/\\]*$/, "")}.configs.json`;
+}
+
+/** The best `top`, in their original order. */
+async function configsOf(ranking: Ranking, top?: number): Promise<Config[]> {
+  const rows = ranking.result.ranking.slice(0, top).map((row, at) => ({ ...row, place: at + 1 }));
+  const configs: Config[] = [];
+  for (const { name, place } of rows.sort((a, b) => a.index - b.index)) {
+    configs.push({ name, layouts: (await ranking.config(place)).layouts ?? {} });
+  }
+  return configs;
+}
+
+async function measureFile(file: string, output: string, flags: MeasureFlags): Promise<object> {
+  const ranking = await rankForTiming(file, flags);
+  const job = { configs: await configsOf(ranking, flags.top), output, force: flags.force ?? false };
+  const result = await runOnXla<Measured>(ranking, flags, { command: "measure", ...job }).finally(() =>
+    ranking.dispose(),
+  );
+  const { configs, measured_earlier, retest_tau } = result;
+  for (const { name, error } of configs) if (error) warn(`${name} has no runtime: ${error}`);
+  if (retest_tau !== null && retest_tau < NOISY_TAU) {
+    warn(
+      `The order of ${file}'s configs repeats poorly: they differ little, or the machine is busy. Try more --rounds.`,
+    );
+  }
+  if (!flags.json) {
+    const timed = configs.flatMap(({ name, runtime_ns }) => (runtime_ns ? [{ name, runtime_ns }] : []));
+    const fastest = timed.reduce((best, config) => (config.runtime_ns < best.runtime_ns ? config : best));
+    const earlier = measured_earlier > 0 ? ` (${measured_earlier} from an earlier run)` : "";
+    print(
+      `${output}: ${timed.length} of ${plural(configs.length, "config")} timed${earlier}`,
+      `  on ${describeEnvironment(result)}`,
+      `  default ${formatDuration(configs[0]?.runtime_ns ?? 0)}; fastest ${fastest.name}, ` +
+        `${formatDuration(fastest.runtime_ns)}; repeatability τ ${retest_tau?.toFixed(2) ?? "undefined"}`,
+    );
+  }
+  return { file, output, ...result };
+}
+
+export function addMeasure(cli: Command): void {
+  const command = cli.command("measure").description("time configs on real XLA, for training (needs Python with JAX)");
+  withTimingOptions(command.argument("<files...>", FILE_HELP))
+    .option("-o, --output <file>", "the configs file to write or resume; NAME.configs.json by default")
+    .option("--force", "replace that file's runtimes")
+    .action(async (files: string[], flags: MeasureFlags) => {
+      const jobs = files.map((file) => ({ file, output: outputFor(file, flags) }));
+      if (new Set(jobs.map(({ output }) => resolve(output))).size < jobs.length) {
+        throw new HlorankError("usage", "Two of the files would be written to one output. Measure them one by one.");
+      }
+      const results: object[] = [];
+      for (const { file, output } of jobs) {
+        try {
+          results.push(await measureFile(file, output, flags));
+        } catch (error) {
+          // One bad file must not cost the others their night of measuring.
+          if (jobs.length === 1 || !(error instanceof HlorankError)) throw error;
+          warn(`${file} was not measured: ${error.message}`);
+          results.push({ file, error: error.message });
+          process.exitCode = 1;
+        }
+      }
+      if (flags.json) printJson({ files: results });
+    });
+}

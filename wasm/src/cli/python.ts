@@ -1,0 +1,127 @@
+// Runs the Python half of `measure` and `verify`. The protocol is described in trainer/measure/hlorank/__main__.py.
+
+import { spawn, spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { createInterface } from "node:readline";
+import { pathToFileURL } from "node:url";
+import type { Command } from "commander";
+import { HlorankError } from "../index.ts";
+import type { Config, Ranking } from "../types.ts";
+import { status, warn } from "./output.ts";
+import { packageRoot } from "./paths.ts";
+import { integerFrom, type RankFlags, rankFile, withRankOptions } from "./ranking.ts";
+
+export interface TimingFlags extends RankFlags {
+  rounds: number;
+  timeout: number;
+  allCores?: boolean;
+}
+
+export interface Environment {
+  backend: string;
+  hardware: string;
+  jaxlib: string;
+  clock: string;
+}
+
+export interface Timed {
+  runtime_ns?: number;
+  error?: string;
+}
+
+type Job = { configs: Config[] } & ({ command: "verify" } | { command: "measure"; output: string; force: boolean });
+type Outcome<Result> = Result & Environment & { finite: boolean; retest_tau: number | null };
+
+interface Message<Result> {
+  environment?: Environment;
+  progress?: string;
+  pin?: Config;
+  result?: Outcome<Result>;
+  error?: string;
+}
+
+const INSTALL = 'Install Python 3.11 or later and `pip install "jax==0.10.2"`, or set HLORANK_PYTHON to such a Python.';
+const HAS_JAX = "import importlib.util, sys; sys.exit(importlib.util.find_spec('jaxlib') is None)";
+// Started by a program text, not with -m, so that a hlorank.py or a random.py in the user's folder shadows nothing.
+const START = `import sys
+if sys.version_info < (3, 11): sys.exit("Python %d.%d is too old." % sys.version_info[:2])
+sys.path = [folder for folder in sys.path if folder]
+from hlorank.__main__ import main
+main()`;
+
+export function withTimingOptions(command: Command): Command {
+  return withRankOptions(command)
+    .option("--rounds <n>", "how often each config is visited", integerFrom(2), 16)
+    .option("--timeout <seconds>", "give up a config that compiles for longer", integerFrom(1, 86_400), 300)
+    .option("--all-cores", "on a CPU, take the wall time on all cores, not the CPU time on one");
+}
+
+/** Ranks the file, and refuses what XLA cannot run before Python is looked for. */
+export async function rankForTiming(file: string, flags: TimingFlags): Promise<Ranking> {
+  const { program, ranking } = await rankFile(file, { ...flags, top: undefined });
+  if (ranking.result.problem === "tile") {
+    throw new HlorankError("usage", "Tile configs cannot be timed: XLA has no public way to set a tile size.");
+  }
+  if (program.inspection.configurable === 0) warn("The program has no convolution, dot or reshape to pin.");
+  return ranking;
+}
+
+/** HLORANK_PYTHON; else the user's own Python if it has JAX; else, in a checkout, the toolchain's. */
+async function findPython(): Promise<string> {
+  if (process.env.HLORANK_PYTHON) return process.env.HLORANK_PYTHON;
+  const own = ["python3", "python"].find((name) => spawnSync(name, ["-c", HAS_JAX]).status === 0);
+  const toolchain = join(packageRoot, "scripts/lib/toolchain.js");
+  if (own || !existsSync(toolchain)) return own ?? "python3";
+  try {
+    const { environment } = await import(pathToFileURL(toolchain).href);
+    return (await environment("jax")).tool("python");
+  } catch (error) {
+    throw new HlorankError("invalid-input", `${(error as Error).message} ${INSTALL}`);
+  }
+}
+
+export const describeEnvironment = ({ backend, hardware, jaxlib, clock }: Environment) =>
+  `XLA's ${backend} backend: ${hardware}, jaxlib ${jaxlib}, ${clock}`;
+
+export async function runOnXla<Result>(ranking: Ranking, flags: TimingFlags, job: Job): Promise<Outcome<Result>> {
+  const python = await findPython();
+  const PYTHONPATH = [join(packageRoot, "trainer/measure"), process.env.PYTHONPATH].filter(Boolean).join(delimiter);
+  const env = { ...process.env, PYTHONPATH };
+  const child = spawn(python, ["-c", START], { env, stdio: ["pipe", "pipe", "inherit"] });
+  const ended = new Promise<string>((resolve) => {
+    child.on("error", ({ message }) => resolve(`Could not start Python (${message}). ${INSTALL}`));
+    child.on("exit", (code, signal) => resolve(`${python} ended early (${signal ?? `exit code ${code}`}). ${INSTALL}`));
+  });
+  child.stdin.on("error", () => {}); // Its ending is what gets reported.
+  const send = (value: unknown) => child.stdin.write(`${JSON.stringify(value)}\n`);
+  const warned = new Set<string>();
+
+  status("starting JAX…");
+  send({ ...job, rounds: flags.rounds, timeout: flags.timeout, all_cores: flags.allCores ?? false });
+  try {
+    for await (const line of createInterface({ input: child.stdout })) {
+      if (!line.startsWith('{"')) continue; // Python's start-up files may print.
+      const { environment, progress, pin, result, error }: Message<Result> = JSON.parse(line);
+      if (error !== undefined) throw new HlorankError("invalid-input", error);
+      if (progress) status(progress);
+      if (environment && environment.backend !== ranking.result.target) {
+        const advice = ["cpu", "tpu"].includes(environment.backend) ? ` Try --target ${environment.backend}.` : "";
+        warn(`The ranking is for ${ranking.result.target}, but JAX runs on ${environment.backend} here.${advice}`);
+      }
+      if (pin) {
+        const { text, warnings } = await ranking.apply(pin, "hlo");
+        warn(...warnings.filter((warning) => !warned.has(warning)));
+        for (const warning of warnings) warned.add(warning);
+        send(text);
+      }
+      if (result) {
+        if (!result.finite) warn("On random inputs the program gives NaN or infinity, so its results check little.");
+        return result;
+      }
+    }
+    throw new HlorankError("invalid-input", await ended);
+  } finally {
+    child.stdin.end();
+  }
+}
