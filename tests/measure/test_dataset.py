@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from dataset.bench_copies import actual_copies
 from dataset.sampling import random_configs
 from dataset.store import DEFAULT_FOLDER, entries
 from dataset.zoo import SPLITS
@@ -33,3 +34,15 @@ def test_stored_programs_are_in_their_split_with_distinct_timed_configs(split):
         assert rows[0]["layouts"] == {}, entry.name
         assert len({identity(row) for row in rows}) == len(rows), entry.name
         assert all(row["runtime_ns"] > 0 and row["layouts"].keys() <= keys for row in rows), entry.name
+
+
+def test_only_instructions_that_reorder_memory_count_as_copies():
+    optimized = """ENTRY %main {
+  %x = f32[2,1,3]{2,1,0} parameter(0)
+  %same_order = f32[2,1,3]{1,2,0} copy(%x)
+  %reordered = f32[2,1,3]{0,1,2} copy(%x), metadata={op_name="x"}
+  %y = bf16[4,5]{1,0} parameter(1)
+  %relabelled = bf16[5,4]{0,1} transpose(%y), dimensions={1,0}
+  ROOT %moved = bf16[5,4]{1,0} transpose(%y), dimensions={1,0}
+}"""
+    assert actual_copies(optimized) == {24: 1, 40: 1}

@@ -25,7 +25,7 @@ SEARCH_COMPILES = 8
 
 
 def _chosen(entry: Entry) -> bool:
-    return int(entry.name.rpartition("_")[2]) < (2 if entry.family in CONTRACTION_HEAVY else 1)
+    return entry.number < (2 if entry.family in CONTRACTION_HEAVY else 1)
 
 
 def _random_side(entry: Entry) -> Any:

@@ -11,7 +11,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=20)
     options = parser.parse_args()
     copies = [{"name": "default", "layouts": {}}, *({"name": f"copy{n}", "layouts": {}} for n in range(1, 9))]
-    programs = sorted(entries(options.data / "train"), key=lambda entry: entry.name.rpartition("_")[2])[: options.runs]
+    programs = sorted(entries(options.data / "train"), key=lambda entry: entry.number)[: options.runs]
     gains = 0
     for entry in programs:
         result = hlorank(options.model, "verify", entry.hlo_path, "--configs", "-", stdin=json.dumps(copies))

@@ -45,9 +45,9 @@ def main() -> None:
     deadline = time.monotonic() + 60 * options.minutes
     digest = model_digest(options.model)
 
-    def urgency(entry: Entry) -> tuple[int, bool, str]:
+    def urgency(entry: Entry) -> tuple[int, bool, int]:
         searches = len(entry.measurements().get("searched_with", []))
-        return searches, entry.family not in CONTRACTION_HEAVY, entry.name.rpartition("_")[2]
+        return searches, entry.family not in CONTRACTION_HEAVY, entry.number
 
     waiting = [e for e in entries(options.data / "train") if digest not in e.measurements().get("searched_with", [])]
     with Worker(timeout=60) as worker:

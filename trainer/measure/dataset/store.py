@@ -15,7 +15,8 @@ _CONFIGS = ".configs.json.gz"
 class Entry:
     def __init__(self, folder: Path, name: str) -> None:
         self.name = name
-        self.family = name.rpartition("_")[0]
+        self.family, _, number = name.rpartition("_")
+        self.number = int(number)
         self.hlo_path = folder / f"{name}.hlo.gz"
         self.configs_path = folder / f"{name}{_CONFIGS}"
 
