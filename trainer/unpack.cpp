@@ -170,6 +170,15 @@ void gunzip(std::string_view bytes, const Take& take) {
   while (is_gzip(bytes)) bytes = inflate_stream(bytes, MAX_WBITS + 16, take);
 }
 
+std::string unzip_member(std::string_view zip, std::string_view name) {
+  const std::vector<ZipMember> members = list_zip(zip);
+  const auto member = std::ranges::find(members, name, &ZipMember::name);
+  if (member == members.end()) fail_archive("lacks " + std::string(name));
+  std::string bytes;
+  extract(*member, [&](std::string_view piece) { bytes += piece; });
+  return bytes;
+}
+
 void unpack_into(ProgramReader& reader, const std::string& name, std::string_view bytes) {
   unpack(reader, name, bytes, 0);
 }

@@ -40,7 +40,7 @@ class ProgramReader::State {
     name_ = std::move(name);
     announced_size_ = size;
     mode_ = Mode::kUndecided;
-    ++file_count_;
+    file_names_.push_back(name_);
   }
 
   void append(std::string_view bytes) {
@@ -80,7 +80,7 @@ class ProgramReader::State {
     finish_arrays();
     if (choice_.empty()) throw nothing_found();
     std::vector<Program> programs;
-    for (auto& [program, file] : choice_.take(file_count_ - configs_files_.size() > 1)) {
+    for (auto& [program, file] : choice_.take(file_names_.size() - configs_files_.size() > 1)) {
       attach_configs(program, file);
       programs.push_back(std::move(program));
     }
@@ -151,7 +151,7 @@ class ProgramReader::State {
       if (auto refusal = refuse_binary(bytes)) return refuse(*refusal, true);
       if (auto damage = damaged_proto(bytes)) return choice_.add_broken({}, *damage, bytes.size());
     }
-    if (looks_like_configs(text) || (file_count_ > 1 && without_suffix(name_, ".gz").ends_with(kConfigsSuffix))) {
+    if (looks_like_configs(text) || without_suffix(name_, ".gz").ends_with(kConfigsSuffix)) {
       configs_files_.push_back({name_, std::string(text)});
       return;
     }
@@ -175,10 +175,10 @@ class ProgramReader::State {
       return {ErrorCode::kInvalidInput, "This is a configs file, not a program. Give it together with its HLO file."};
     }
     if (!refusal_) return {ErrorCode::kInvalidInput, "The input is empty: it holds no files."};
-    if (file_count_ - configs_files_.size() == 1) return refusal_->error;
+    if (file_names_.size() - configs_files_.size() == 1) return refusal_->error;
     const Error example = in_file(refusal_->file, refusal_->error);
-    return {example.code(),
-            "None of the " + std::to_string(file_count_) + " files holds a program. For example, " + example.what()};
+    return {example.code(), "None of the " + std::to_string(file_names_.size()) +
+                                " files holds a program. For example, " + example.what()};
   }
 
   void attach_configs(Program& program, const std::string& file) const {
@@ -186,7 +186,10 @@ class ProgramReader::State {
     auto found =
         std::ranges::find_if(configs_files_, [&](const KeptFile& kept) { return belongs_to(kept.name, file); });
     if (found == configs_files_.end()) {
-      if (configs_files_.size() > 1) {
+      // A configs file of another name is taken only if it cannot be meant for another program.
+      if (configs_files_.size() > 1 || std::ranges::any_of(file_names_, [&](const std::string& other) {
+            return other != configs_files_[0].name && belongs_to(configs_files_[0].name, other);
+          })) {
         program.warnings.push_back("None of the configs files is named after " + excerpt(file, 300) +
                                    ", so none is used.");
         return;
@@ -211,7 +214,7 @@ class ProgramReader::State {
   std::string npz_name_;
   std::vector<KeptFile> configs_files_;
   std::optional<Refusal> refusal_;
-  size_t file_count_ = 0;
+  std::vector<std::string> file_names_;
   uint64_t announced_size_ = 0;
   uint64_t total_bytes_ = 0;
 };

@@ -199,7 +199,7 @@ std::string_view Lexer::attribute_value(std::string_view attribute) {
 void Lexer::fail_expected(std::string_view expected) const {
   // A cut in the middle of a word leaves a last token that makes no sense.
   Lexer rest = *this;
-  if (rest.peek() == '%' || rest.peek() == '<' || rest.peek() == '-' || rest.peek() == '/') rest.move_to(offset_ + 1);
+  if (std::string_view("%<-/{").find(rest.peek()) != kNone) rest.move_to(offset_ + 1);
   if (!rest.peek_name().empty()) rest.name({});
   if (!rest.at_end()) fail_at(offset_, "expected " + std::string(expected));
   size_t last = std::min(offset_, text_.size());

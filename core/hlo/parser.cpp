@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "hlo/async_sugar.hpp"
@@ -79,10 +80,13 @@ class Parser {
   }
 
   void guess_entry(bool has_header) {
-    // XLA always prints ENTRY, and its computations have numbers or signatures. Only people leave all of those out.
+    // XLA always prints ENTRY. People leave it out, but they seldom number computations or leave several uncalled.
     const std::string_view last =
         module_.computations.empty() ? "" : std::string_view(module_.computations.back().name);
-    const bool looks_printed = last_has_signature_ || to_integer(last.substr(last.rfind('.') + 1));
+    std::unordered_set<std::string_view> called;
+    for (const CalleeUse& use : callee_uses_) called.insert(use.name);
+    const bool leaves_uncalled = last_has_signature_ && computation_ids_.size() > called.size() + 1;
+    const bool looks_printed = leaves_uncalled || to_integer(last.substr(last.rfind('.') + 1));
     const bool announces_entry = !find_attribute(module_.attributes, "entry_computation_layout").empty();
     if (last.empty() || announces_entry || (has_header && looks_printed)) {
       if (!has_header) lexer_.fail_expected("a computation");

@@ -10,24 +10,18 @@ from jaxlib import _hlo
 ROOT = Path(__file__).parents[2]
 PRINTER = ROOT / "build/native/tests/print_module"
 SHARED = ROOT.parent / "shared/data/hlo"
-CONSTRUCTS = (
-    (ROOT / "tests/fixtures/formats/constructs.hlo").read_text().split("// -----\n")
-)
+CONSTRUCTS = (ROOT / "tests/fixtures/formats/constructs.hlo").read_text().split("// -----\n")
 
 
 def reprinted(path):
-    printed = subprocess.run(
-        [PRINTER, path], capture_output=True, text=True, check=False
-    )
+    printed = subprocess.run([PRINTER, path], capture_output=True, text=True, check=False)
     assert printed.returncode == 0, printed.stderr
     return _hlo.hlo_module_from_text(printed.stdout)
 
 
 def assert_same_lines(first, second):
     """XLA orders a proto's computations by their ids, which text does not keep."""
-    assert sorted(first.to_string().splitlines()) == sorted(
-        second.to_string().splitlines()
-    )
+    assert sorted(first.to_string().splitlines()) == sorted(second.to_string().splitlines())
 
 
 def name_of(text):
@@ -37,35 +31,21 @@ def name_of(text):
 @pytest.mark.parametrize("text", CONSTRUCTS, ids=name_of)
 def test_text_is_printed_back(text, tmp_path):
     (tmp_path / "module").write_text(text)
-    assert (
-        reprinted(tmp_path / "module").to_string()
-        == _hlo.hlo_module_from_text(text).to_string()
-    )
+    assert reprinted(tmp_path / "module").to_string() == _hlo.hlo_module_from_text(text).to_string()
 
 
 @pytest.mark.parametrize("text", CONSTRUCTS, ids=name_of)
 def test_proto_is_printed_as_text(text, tmp_path):
     proto = _hlo.hlo_module_from_text(text).as_serialized_hlo_module_proto()
     (tmp_path / "module").write_bytes(proto)
-    assert_same_lines(
-        reprinted(tmp_path / "module"),
-        _hlo.HloModule.from_serialized_hlo_module_proto(proto),
-    )
+    assert_same_lines(reprinted(tmp_path / "module"), _hlo.HloModule.from_serialized_hlo_module_proto(proto))
 
 
 def files_that_xla_accepts():
     if not SHARED.exists():
-        return [
-            pytest.param(
-                "", "", marks=pytest.mark.skip(reason="../shared is not there")
-            )
-        ]
+        return [pytest.param("", "", marks=pytest.mark.skip(reason="../shared is not there"))]
     with (SHARED / "INDEX.tsv").open() as index:
-        return [
-            (row["file"], row["format"])
-            for row in csv.DictReader(index, delimiter="\t")
-            if row["computations"]
-        ]
+        return [(row["file"], row["format"]) for row in csv.DictReader(index, delimiter="\t") if row["computations"]]
 
 
 def first_field(message):
@@ -80,16 +60,7 @@ def first_field(message):
 def test_real_file_is_printed_back(name, kind):
     path = SHARED / name
     if kind == "hlo-text":
-        assert (
-            reprinted(path).to_string()
-            == _hlo.hlo_module_from_text(path.read_text()).to_string()
-        )
+        assert reprinted(path).to_string() == _hlo.hlo_module_from_text(path.read_text()).to_string()
     else:
-        proto = (
-            first_field(path.read_bytes())
-            if kind == "pb:HloProto"
-            else path.read_bytes()
-        )
-        assert_same_lines(
-            reprinted(path), _hlo.HloModule.from_serialized_hlo_module_proto(proto)
-        )
+        proto = first_field(path.read_bytes()) if kind == "pb:HloProto" else path.read_bytes()
+        assert_same_lines(reprinted(path), _hlo.HloModule.from_serialized_hlo_module_proto(proto))
