@@ -45,7 +45,7 @@ class TextScanner {
     line_ += static_cast<int>(std::ranges::count(text_.substr(counted_to_, start - counted_to_), '\n'));
     counted_to_ = start;
     // Ending the text at the next header keeps a damaged module from swallowing the ones after it.
-    if (limit_ <= start) limit_ = has_header ? std::min(find_header(start + 1, true), text_.size()) : text_.size();
+    if (limit_ <= start) limit_ = has_header ? next_module(start) : text_.size();
     const size_t limit = limit_;
     const Lexer lexer(text_.substr(0, limit), start, line_);
     ParsedModule parsed;
@@ -66,6 +66,21 @@ class TextScanner {
     }
     findings_.add(std::move(program), parsed.end - start);
     return parsed.end;
+  }
+
+  size_t next_module(size_t start) const {
+    const size_t next = std::min(find_header(start + 1, true), text_.size());
+    // This one attribute quotes whole modules, over several lines.
+    constexpr std::string_view kQuoting = "origin_recovery_table={";
+    const size_t table = next == text_.size() ? kNone : text_.substr(0, next).find(kQuoting, start);
+    if (table == kNone) return next;
+    try {
+      Lexer lexer(text_, table + kQuoting.size() - 1);
+      lexer.bracketed();
+      return std::min(find_header(lexer.offset(), true), text_.size());
+    } catch (const Error&) {
+      return text_.size();  // The parser will meet the same fault, and report it.
+    }
   }
 
   // An instruction right after the last computation means that a brace closed it too early.

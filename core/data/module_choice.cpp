@@ -120,7 +120,7 @@ std::vector<ModuleChoice::Chosen> ModuleChoice::take(bool several_files) {
                 "The input has no module named \"" + excerpt(options_.module) + "\". It holds: " + list_of_ids() + '.');
   }
   for (auto& [program, file] : kept_) {
-    if (!program.configs.empty() || program.format.starts_with("tpugraphs")) continue;
+    if (program.format.starts_with("tpugraphs")) continue;
     for (std::string& warning : warnings_about(program.module, file)) program.warnings.push_back(std::move(warning));
   }
   if (!options_.keep_all) describe_choice(kept_[0].program);

@@ -151,16 +151,16 @@ class ProgramReader::State {
       if (auto refusal = refuse_binary(bytes)) return refuse(*refusal, true);
       if (auto damage = damaged_proto(bytes)) return choice_.add_broken({}, *damage, bytes.size());
     }
-    if (looks_like_configs(text) || without_suffix(name_, ".gz").ends_with(kConfigsSuffix)) {
-      configs_files_.push_back({name_, std::string(text)});
-      return;
-    }
+    if (looks_like_configs(text)) return configs_files_.push_back({name_, std::string(text)});
     std::string plain_storage;
     const std::string_view plain = to_plain_text(text, plain_storage);
     // An HLO test file quotes MLIR in its comments, and a log may hold both.
     const bool has_header =
         plain.find("HloModule ") != std::string_view::npos || plain.find("ENTRY ") != std::string_view::npos;
     if (has_header && read_hlo_text(plain, choice_)) return;
+    // Too damaged to look like configs, but it must not be passed over in silence.
+    if (without_suffix(name_, ".gz").ends_with(kConfigsSuffix))
+      return configs_files_.push_back({name_, std::string(text)});
     if (auto refusal = refuse_text(plain)) return refuse(*refusal, true);
     if (has_header || looks_binary(plain) || !read_hlo_text(plain, choice_)) refuse(not_hlo(plain), false);
   }

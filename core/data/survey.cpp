@@ -81,14 +81,15 @@ double own_work(const Module& module, int index) {
 }  // namespace
 
 Stage stage_of(const Module& module, std::string_view file_name) {
+  if (find_attribute(module.attributes, "is_scheduled") == "true") return Stage::kOptimized;
   const std::string_view base = file_name.substr(file_name.rfind('/') + 1);
   if (contains_any(base, {"before_layout-assignment", "before_layout_assignment"})) {
     return Stage::kBeforeLayoutAssignment;
   }
-  if (contains_any(base, {"before_optimization"})) return Stage::kUnoptimized;
+  if (contains_any(base, {"before_optimizations", "before_optimization."})) return Stage::kUnoptimized;
   const auto is_fusion = [](const Instruction& instruction) { return instruction.opcode == "fusion"; };
   if (contains_any(base, {"after_optimization", "after_codegen", "after_layout-assignment"}) ||
-      find_attribute(module.attributes, "is_scheduled") == "true" ||
+
       std::ranges::any_of(module.instructions, is_fusion)) {
     return Stage::kOptimized;
   }

@@ -112,7 +112,7 @@ TEST_CASE("a random module is printed and read back the same") {
 
 TEST_CASE("every construct is read, and its print is a fixed point") {
   const std::vector<Program> programs = load_programs(fixture_path("constructs.hlo"));
-  REQUIRE(programs.size() == 13);
+  REQUIRE(programs.size() == 14);
   for (const Program& program : programs) {
     const std::string text = print_module(program.module);
     CHECK(print_module(parse_module(text)) == text);

@@ -34,7 +34,8 @@ def test_text_is_printed_back(text, tmp_path):
     assert reprinted(tmp_path / "module").to_string() == _hlo.hlo_module_from_text(text).to_string()
 
 
-@pytest.mark.parametrize("text", CONSTRUCTS, ids=name_of)
+# What XLA keeps only to trace values back through its passes is not carried over from a proto.
+@pytest.mark.parametrize("text", [text for text in CONSTRUCTS if "origin=" not in text], ids=name_of)
 def test_proto_is_printed_as_text(text, tmp_path):
     proto = _hlo.hlo_module_from_text(text).as_serialized_hlo_module_proto()
     (tmp_path / "module").write_bytes(proto)
