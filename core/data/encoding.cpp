@@ -130,8 +130,9 @@ std::string cleaned(std::string_view text) {
 // Python's prompt shows a string as a literal on one line.
 std::optional<std::string> from_string_literal(std::string_view text, size_t header) {
   const std::string_view line = line_at(text, header - 1);
+  if (!line.starts_with('\'') && !line.starts_with('"')) return std::nullopt;
   const size_t close = line.rfind(line[0]);
-  if ((line[0] != '\'' && line[0] != '"') || close == 0 || line.find("\\n") > close) return std::nullopt;
+  if (close == 0 || line.find("\\n") > close) return std::nullopt;
   return std::string(text.substr(0, header - 1)) + '\n' + unquote(line.substr(0, close + 1));
 }
 
