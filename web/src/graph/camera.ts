@@ -1,9 +1,10 @@
 // Pan and zoom, by mouse, touch and buttons.
 import { type Selection, select } from "d3-selection";
 import { type D3ZoomEvent, zoom, zoomIdentity, zoomTransform } from "d3-zoom";
-import { type Excerpt, NODE_HEIGHT, NODE_WIDTH, type Point } from "./excerpt.ts";
+import { type Box, NODE_HEIGHT, type Point } from "./arrange.ts";
+import type { Excerpt } from "./excerpt.ts";
 
-const MARGIN = 24;
+const MARGIN = 16;
 const LEAST_READABLE_SCALE = 0.8;
 
 export class Camera {
@@ -43,12 +44,12 @@ export class Camera {
   }
 
   /** Moves only if the node at `point` is not wholly in view. */
-  keepInView(point: Point): void {
+  keepInView(point: Box): void {
     const transform = zoomTransform(this.#svg);
     const [x, y] = transform.apply([point.x, point.y]);
     const { width, height } = this.#svg.getBoundingClientRect();
-    const outsideX = Math.abs(x - width / 2) > (width - NODE_WIDTH * transform.k) / 2;
-    const outsideY = Math.abs(y - height / 2) > (height - NODE_HEIGHT * transform.k) / 2 - MARGIN;
+    const outsideX = Math.abs(x - width / 2) > (width - point.width * transform.k) / 2;
+    const outsideY = Math.abs(y - height / 2) > (height - NODE_HEIGHT * transform.k) / 2;
     if (outsideX || outsideY) this.#lookAt(point, transform.k);
   }
 

@@ -2,7 +2,8 @@
 import { css, nothing, type SVGTemplateResult, svg } from "lit";
 import type { GraphNode, GraphView } from "../../../wasm/src/types.ts";
 import { formatBytes, formatPercent, shorten } from "../text/format.ts";
-import { type Excerpt, edgeKey, NODE_HEIGHT, NODE_WIDTH, type Point } from "./excerpt.ts";
+import { NODE_HEIGHT, type Point } from "./arrange.ts";
+import type { Excerpt } from "./excerpt.ts";
 
 export interface Costs {
   total: number;
@@ -22,43 +23,66 @@ export function costsOf({ nodes }: GraphView): Costs {
 
 export const shareOf = (node: GraphNode, { total }: Costs): string => formatPercent(total > 0 ? node.cost / total : 0);
 
-/** A curve that leaves each corner of the route halfway along its sides. */
-function curve(points: Point[]): string {
-  const steps = points.map((point, at) => {
-    const next = points[at + 1];
-    if (at === 0 || !next) return `${at === 0 ? "M" : "L"}${point.x},${point.y}`;
-    return `Q${point.x},${point.y} ${(point.x + next.x) / 2},${(point.y + next.y) / 2}`;
+const nameLabel = (node: GraphNode): string => shorten(node.id, 28);
+const showsShare = (node: GraphNode): boolean => node.opcode !== "parameter";
+const shapeLabel = (node: GraphNode): string => shorten(node.shape.replace(/\{[^{}]*\}/g, ""), 26);
+
+/** Wide enough for its labels in a usual font, with room for its share of the cost. */
+export function widthOf(node: GraphNode): number {
+  const share = showsShare(node) ? 38 : 0;
+  return 20 + Math.max(76, 7 * nameLabel(node).length, 6.4 * shapeLabel(node).length + share);
+}
+
+/** Vertical at every point of the route. */
+function curve(route: Point[]): string {
+  const steps = route.map(({ x, y }, at) => {
+    const before = route[at - 1];
+    if (!before) return `M${x},${y}`;
+    const halfway = (before.y + y) / 2;
+    return `C${before.x},${halfway} ${x},${halfway} ${x},${y}`;
   });
   return steps.join("");
 }
 
-function drawEdges(view: GraphView, excerpt: Excerpt): SVGTemplateResult {
-  const copied = new Map<string, number>();
-  for (const edge of view.edges) {
-    if (edge.copy_bytes > 0) copied.set(edgeKey(edge), (copied.get(edgeKey(edge)) ?? 0) + edge.copy_bytes);
-  }
-  const edges = [...excerpt.edges];
-  const labels = edges.map(([key, { label }]) => {
-    const bytes = copied.get(key);
+function drawEdges(view: GraphView, excerpt: Excerpt, selected: number): SVGTemplateResult {
+  const copies = view.edges.filter((edge) => edge.copy_bytes > 0 && excerpt.nodes.has(edge.to));
+  const edges = excerpt.edges.map(({ from, to, route }) => {
+    const parallel = copies.filter((copy) => copy.from === from && copy.to === to);
+    const bytes = parallel.reduce((sum, copy) => sum + copy.copy_bytes, 0);
+    return { route, bytes, kind: bytes ? "copy" : from === selected || to === selected ? "near" : "" };
+  });
+  const lines = edges.map(({ route, kind }) => svg`<path class="edge ${kind}" d=${curve(route)} />`);
+  const placed: Point[] = [];
+  const labels = edges.map(({ route, bytes }) => {
     if (!bytes) return nothing;
-    return svg`<g class="copy-label" transform="translate(${label.x} ${label.y})">
-      <rect x="-42" y="-9" width="84" height="18" rx="9" /><text y="3.5">copy ${formatBytes(bytes)}</text>
+    const { x, y } = labelPlace(route, placed);
+    placed.push({ x, y });
+    return svg`<g class="copy-label" transform="translate(${x} ${y})">
+      <rect x="-42" y="-8" width="84" height="16" rx="8" /><text y="3.5">copy ${formatBytes(bytes)}</text>
     </g>`;
   });
-  const lines = edges.map(
-    ([key, { points }]) => svg`<path class="edge ${copied.has(key) ? "copy" : ""}" d=${curve(points)} />`,
-  );
   return svg`<g aria-hidden="true">${lines}${labels}</g>`;
+}
+
+/** Midway through a gap between rows, the nearest to the edge's target that no other label has taken. */
+function labelPlace(route: Point[], taken: Point[]): Point {
+  const gaps = route.flatMap((end, at) => {
+    const start = route[at - 1];
+    return start && at % 2 === 1 ? [{ x: (start.x + end.x) / 2, y: (start.y + end.y) / 2 - 3 }] : [];
+  });
+  const isFree = ({ x, y }: Point): boolean => taken.every((other) => Math.abs(other.x - x) > 84 || other.y !== y);
+  const { x, y } = gaps.at(-1) ?? { x: 0, y: 0 };
+  return gaps.findLast(isFree) ?? { x, y: y + 15 };
 }
 
 export function drawExcerpt(
   view: GraphView,
   excerpt: Excerpt,
   costs: Costs,
-  selected: number | undefined,
+  selected: number,
   select: (index: number) => void,
 ): SVGTemplateResult {
-  const nodes = [...excerpt.nodes].map(([index, { x, y, hidden }]) => {
+  const nodes = [...excerpt.nodes].map(([index, { x, y, width, hidden }]) => {
     const node = view.nodes[index];
     if (!node) return nothing;
     // The square root keeps middling costs visible beside one that dominates.
@@ -67,31 +91,32 @@ export function drawExcerpt(
     const pinned = node.tensors.some((tensor) => tensor.layout?.length);
     return svg`<g
       class="node ${node.configurable ? "configurable" : ""}" id="node-${index}" role="option"
-      aria-selected=${index === selected} aria-label="${node.id}, ${node.opcode}, ${share} of the predicted cost"
-      transform="translate(${x - NODE_WIDTH / 2} ${y - NODE_HEIGHT / 2})" .style=${`--_share:${heat}%`}
+      aria-selected=${index === selected}
+      transform="translate(${x - width / 2} ${y - NODE_HEIGHT / 2})" .style=${`--_share:${heat}%`}
       @click=${() => select(index)}
     >
-      <title>${node.id} = ${node.shape} ${node.opcode}</title>
-      <rect class="box" width=${NODE_WIDTH} height=${NODE_HEIGHT} rx="8" />
-      <text class="name" x="10" y="19">${shorten(node.id, 24)}</text>
-      <text class="shape" x="10" y="36">${shorten(node.shape.replace(/\{[^{}]*\}/g, ""), 21)}</text>
-      ${node.cost >= 0.0005 * costs.total ? svg`<text class="share" x=${NODE_WIDTH - 9} y="36">${share}</text>` : nothing}
+      <rect class="box" width=${width} height=${NODE_HEIGHT} rx="8" />
+      <text class="name" x="10" y="19">${nameLabel(node)}</text>
+      <text class="shape" x="10" y="36">${shapeLabel(node)}</text>
+      ${node.cost >= 0.0005 * costs.total && showsShare(node) ? svg`<text class="share" x=${width - 9} y="36">${share}</text>` : nothing}
       ${pinned ? svg`<g class="pin"><rect x="8" y="-8" width="44" height="14" rx="7" /><text x="30" y="2.5">pinned</text></g>` : nothing}
-      ${hidden > 0 ? svg`<g class="more" transform="translate(${NODE_WIDTH - 22} 0)"><rect x="-15" y="-8" width="30" height="14" rx="7" /><text y="2.5">+${Math.min(hidden, 999)}</text></g>` : nothing}
+      ${hidden > 0 ? svg`<g class="more" transform="translate(${width - 22} 0)"><rect x="-15" y="-8" width="30" height="14" rx="7" /><text y="2.5">+${Math.min(hidden, 999)}</text></g>` : nothing}
     </g>`;
   });
-  return svg`${drawEdges(view, excerpt)}${nodes}`;
+  return svg`${drawEdges(view, excerpt, selected)}${nodes}`;
 }
 
 const arrow = (id: string): SVGTemplateResult =>
   svg`<marker id=${id} viewBox="0 0 8 8" refX="7" refY="4" markerWidth="8" markerHeight="8" markerUnits="userSpaceOnUse" orient="auto"><path d="M0 0 8 4 0 8z" /></marker>`;
 
-export const arrowheads = svg`<defs>${arrow("arrow")}${arrow("copy-arrow")}</defs>`;
+export const arrowheads = svg`<defs>${arrow("arrow")}${arrow("near-arrow")}${arrow("copy-arrow")}</defs>`;
 
 export const drawingStyles = css`
   svg text { fill: var(--_text); font-size: 11px; }
   .edge { fill: none; stroke: color-mix(in srgb, var(--_muted) 70%, var(--_surface)); stroke-width: 1.2; marker-end: url(#arrow); }
   #arrow { fill: color-mix(in srgb, var(--_muted) 70%, var(--_surface)); }
+  .edge.near { stroke: var(--_accent); stroke-width: 1.8; marker-end: url(#near-arrow); }
+  #near-arrow { fill: var(--_accent); }
   .edge.copy { stroke: var(--_bad); stroke-width: 1.8; marker-end: url(#copy-arrow); }
   #copy-arrow { fill: var(--_bad); }
   .copy-label rect, .more rect { fill: var(--_surface); stroke: var(--_bad); }

@@ -34,7 +34,7 @@ class GraphPanel extends LitElement {
   #framed?: Excerpt;
   #revealed?: { id: string };
   // A hidden panel has no size to frame the graph in, so that waits until it is shown.
-  readonly #resize = new ResizeObserver(() => this.#aim(false));
+  readonly #resize = new ResizeObserver(() => this.#aim(true));
 
   readonly #graph = new Task(this, {
     args: () => [this.ranking, this.selection] as const,
@@ -157,7 +157,12 @@ class GraphPanel extends LitElement {
     return html`${shown ? nothing : html`<div class="note">${error ? failure(error) : html`<p class="muted">${note}</p>`}</div>`}
       <div class="panel" ?hidden=${!shown}>
         <div class="canvas">
-          ${shown ? this.#search(shown.view) : nothing}
+          <div class="tools">
+            ${shown ? this.#search(shown.view) : nothing}
+            <button aria-label="Zoom in" @click=${() => this.#camera?.zoomBy(ZOOM_STEP)}>+</button>
+            <button aria-label="Zoom out" @click=${() => this.#camera?.zoomBy(1 / ZOOM_STEP)}>−</button>
+            <button @click=${() => excerpt && this.#camera?.fit(excerpt)}>Fit</button>
+          </div>
           <svg
             role="listbox" tabindex="0" aria-label="Graph. Arrow keys move between instructions."
             aria-activedescendant=${shown ? `node-${selected}` : nothing} @keydown=${this.#onKey}
@@ -166,11 +171,6 @@ class GraphPanel extends LitElement {
             ${arrowheads}
             <g class="scene">${shown ? drawExcerpt(shown.view, shown.excerpt, shown.costs, selected, select) : nothing}</g>
           </svg>
-          <div class="zoom">
-            <button aria-label="Zoom in" @click=${() => this.#camera?.zoomBy(ZOOM_STEP)}>+</button>
-            <button aria-label="Zoom out" @click=${() => this.#camera?.zoomBy(1 / ZOOM_STEP)}>−</button>
-            <button @click=${() => excerpt && this.#camera?.fit(excerpt)}>Fit</button>
-          </div>
           <p class="legend muted">
             <span><i class="heat"></i>predicted cost</span><span><i class="copied"></i>layout copy</span>
             ${
@@ -194,24 +194,27 @@ class GraphPanel extends LitElement {
       :host { height: 100%; container-type: inline-size; }
       .note { padding: 16px; }
       .panel { display: grid; grid-template: minmax(0, 1fr) / minmax(0, 1fr) 264px; height: 100%; }
-      .canvas { position: relative; display: grid; grid-template: minmax(0, 1fr) auto / minmax(0, 1fr); background: var(--_sunken); }
+      .canvas { position: relative; display: grid; grid-template: auto minmax(0, 1fr) auto / minmax(0, 1fr); background: var(--_sunken); }
       svg { width: 100%; height: 100%; cursor: grab; user-select: none; touch-action: none; }
       svg:focus { outline: 0; }
       svg:focus-visible, .inspector:focus-visible { outline: 2px solid var(--_accent); outline-offset: -2px; }
       .inspector { gap: 10px; padding: 12px 14px; overflow: auto; border-left: 1px solid var(--_border); scrollbar-width: thin; }
-      .search { position: absolute; top: 10px; left: 10px; z-index: 1; width: min(200px, 100% - 140px); }
-      .search input { width: 100%; }
-      .matches { display: grid; grid-template-columns: minmax(0, 1fr); margin-top: 4px; padding: 4px; box-shadow: 0 6px 20px #0002; }
+      .tools { display: flex; gap: 4px; padding: 5px 8px; background: var(--_surface); border-bottom: 1px solid var(--_border); }
+      .tools > button { flex: none; min-width: 30px; min-height: 28px; padding: 0 8px; }
+      .search { position: relative; flex: 0 1 240px; min-width: 0; margin-right: auto; }
+      .search input { width: 100%; min-height: 28px; }
+      .matches {
+        position: absolute; top: calc(100% + 4px); inset-inline: 0; z-index: 1; padding: 4px;
+        display: grid; grid-template-columns: minmax(0, 1fr); box-shadow: 0 6px 20px #0002;
+      }
       .matches button { min-height: 28px; padding: 0 6px; border: 0; text-align: left; }
       .matches p { padding: 4px 6px; }
-      .zoom { position: absolute; top: 10px; right: 10px; display: flex; gap: 4px; }
-      .zoom button { min-width: 32px; padding: 0 8px; }
       .legend { display: flex; flex-wrap: wrap; gap: 0 14px; padding: 5px 12px; font-size: 12px; background: var(--_surface); border-top: 1px solid var(--_border); }
       .legend i { display: inline-block; width: 26px; margin-right: 5px; vertical-align: middle; }
       .heat { height: 9px; border: 1px solid var(--_border); border-radius: 3px; background: linear-gradient(90deg, var(--_surface), var(--_heat)); }
       .copied { height: 2px; background: var(--_bad); }
       @container (max-width: 600px) {
-        .panel { grid-template: 400px auto / minmax(0, 1fr); height: auto; }
+        .panel { grid-template: 440px auto / minmax(0, 1fr); height: auto; }
         .inspector { overflow: visible; border-left: 0; border-top: 1px solid var(--_border); }
       }
     `,

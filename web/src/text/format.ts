@@ -10,6 +10,14 @@ export function formatScore(score: number): string {
   return score.toFixed(size >= 100 ? 0 : size >= 10 ? 2 : 3);
 }
 
+/** Two scores, with as many more digits as it takes to tell them apart. */
+export function formatScorePair(first: number, second: number): [string, string] {
+  const digits = [4, 5, 6].find((count) => first.toFixed(count) !== second.toFixed(count));
+  return digits && formatScore(first) === formatScore(second)
+    ? [first.toFixed(digits), second.toFixed(digits)]
+    : [formatScore(first), formatScore(second)];
+}
+
 /** A part of a score, which in a large program is far below what `formatScore` shows. */
 export const formatCost = (cost: number): string =>
   cost === 0 ? "0" : Math.abs(cost) < 1e-5 ? cost.toExponential(1) : cost.toPrecision(3);

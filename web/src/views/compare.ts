@@ -109,8 +109,8 @@ class Compare extends LitElement {
           formatCost(row.against_cost),
         ],
       )}
-      ${this.#section(`Copies expected under ${ours}`, ["Between", "Layout", "Size"], explanation.copies, (copy) => [
-        html`${this.#instruction(copy.from)} → ${this.#instruction(copy.to, copy.shape, copy.source)}
+      ${this.#section(`Copies expected under ${ours}`, ["Where", "Layout", "Size"], explanation.copies, (copy) => [
+        html`${copy.from === copy.to ? "at" : html`${this.#instruction(copy.from)} →`} ${this.#instruction(copy.to, copy.shape, copy.source)}
           ${copy.added ? html`<span class="badge warm">added</span>` : nothing}`,
         html`<code>${formatLayout(copy.from_layout)} → ${formatLayout(copy.to_layout)}</code>`,
         `${formatBytes(copy.bytes)}${copy.executions > 1 ? ` × ${formatCount(copy.executions)}` : ""}`,

@@ -5,7 +5,7 @@ import { keyed } from "lit/directives/keyed.js";
 import { edited, type LayoutEdit, nameOf, type Selection } from "../state/selection.ts";
 import type { Ranked } from "../state/session.ts";
 import { download, rankingCsv } from "../text/downloads.ts";
-import { formatCount, formatScore } from "../text/format.ts";
+import { formatCount, formatScorePair } from "../text/format.ts";
 import { base } from "../theme.ts";
 import { failure, receive } from "./parts.ts";
 import { verdict, verdictStyles } from "./verdict.ts";
@@ -93,7 +93,7 @@ class Results extends LitElement {
     const original = this.ranked.result.ranking[place - 1];
     if (this.editError) return html`<div class="edit">${failure(this.editError)}</div>`;
     if (!edit || !original) return nothing;
-    const [before, after] = [formatScore(original.score), formatScore(edit.score)];
+    const [before, after] = formatScorePair(original.score, edit.score);
     const tone = before === after ? "" : edit.score < original.score ? "good" : "bad";
     return html`<div class="edit row">
       <p class="grow">

@@ -41,10 +41,13 @@ function failed(session: Session, error: Error & { code?: string }): TemplateRes
   const { code = "" } = error;
   const fileIsAtFault = code === "invalid-input" || code === "unsupported-format";
   const button = (label: string, act: () => void): TemplateResult => html`<button @click=${act}>${label}</button>`;
+  // After its first line, a message may quote the file and point at a column.
+  const [cause, ...quoted] = error.message.split("\n");
   const retryLabel = code === "invalid-model" ? "Use the shipped model" : "Try again";
   return html`<div class="card notice failed stack" role="alert">
     <h2 class="bad">${HEADINGS[code] ?? "That did not work"}</h2>
-    <p class="message">${error.message}</p>
+    <p>${cause}</p>
+    ${quoted.length > 0 ? html`<pre tabindex="0">${quoted.join("\n")}</pre>` : nothing}
     <div class="row">
       ${files.length > 0 && !fileIsAtFault && code !== "invalid-config" ? button(retryLabel, () => session.retry()) : nothing}
       ${configs && !fileIsAtFault ? button("Rank without these configs", () => session.change({ configs: undefined })) : nothing}
@@ -71,5 +74,4 @@ export const statusStyles = css`
   progress { width: min(360px, 70cqw); accent-color: var(--_accent); }
   .failed { gap: 8px; border-color: var(--_bad); }
   .failed .row:not(:has(button)) { display: none; }
-  .message { white-space: pre-wrap; }
 `;

@@ -6,6 +6,7 @@ import { formatCount, formatRuntime, formatScore } from "../text/format.ts";
 import { summarise } from "../text/layouts.ts";
 import { base } from "../theme.ts";
 import { send } from "./parts.ts";
+import { clearlyBelow } from "./verdict.ts";
 
 const ROW_HEIGHT = 48;
 const HEADER_HEIGHT = 39;
@@ -132,7 +133,8 @@ class RankingTable extends LitElement {
     const { ranking, metrics, default_rank } = this.ranking.result;
     const row = ranking[place - 1] as RankedConfig;
     const standard = ranking[(default_rank ?? 0) - 1];
-    const better = standard && row.score < standard.score && formatScore(row.score) !== formatScore(standard.score);
+    const better = standard && clearlyBelow(row.score, standard.score);
+    const badge = row.is_default ? html`<span class="badge">compiler's default</span>` : nothing;
     const summary = this.#summaries.get(place) ?? "";
     return html`<div
       role="row" id="place-${place}" aria-rowindex=${at + 2} aria-selected=${place === this.place}
@@ -140,7 +142,7 @@ class RankingTable extends LitElement {
     >
       <div role="gridcell" class="rank muted">${formatCount(place)}</div>
       <div role="gridcell" class="name">
-        <p><b class="clip" title=${row.name}>${row.name}</b>${row.is_default ? html`<span class="badge">compiler's default</span>` : nothing}</p>
+        <p>${row.is_default && row.name === "default" ? nothing : html`<b class="clip" title=${row.name}>${row.name}</b>`}${badge}</p>
         <p class="summary muted clip" title=${summary}>${summary}</p>
       </div>
       <div role="gridcell" class="score ${better ? "good" : ""}">${formatScore(row.score)}</div>
@@ -195,6 +197,7 @@ class RankingTable extends LitElement {
       .name p:first-child { display: flex; align-items: center; gap: 6px; overflow: hidden; }
       .name b { min-width: 4ch; }
       .name b:has(+ .badge) { flex: none; max-width: 50%; }
+      .name .badge { border-color: var(--_text); color: var(--_text); font-size: 12px; }
       .summary { height: 17px; font-size: 12px; }
       .score, .runtime { flex: none; text-align: right; white-space: nowrap; }
       .score { width: 52px; font-weight: 600; }

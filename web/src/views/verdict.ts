@@ -1,11 +1,14 @@
 // The ranking in plain words, with the model's caveat.
 import { css, html, nothing, type TemplateResult } from "lit";
 import type { Ranked } from "../state/session.ts";
-import { formatCount, formatScore, plural } from "../text/format.ts";
+import { formatCount, formatRuntime, formatScore, plural } from "../text/format.ts";
 import { warningList } from "./parts.ts";
 
-/** A predicted gain smaller than this is within the noise of the timings that models learn from. */
+/** A predicted gain smaller than this is not presented as one. */
 const NEGLIGIBLE_GAIN = 0.01;
+
+export const clearlyBelow = (score: number, other: number): boolean =>
+  other - score >= NEGLIGIBLE_GAIN * Math.abs(other);
 
 function words({ result, inspection }: Ranked): [headline: string, detail: string] {
   const { ranking, default_rank, total } = result;
@@ -20,16 +23,21 @@ function words({ result, inspection }: Ranked): [headline: string, detail: strin
   if (standard.score <= best.score) {
     return ["Keep the compiler's default", `Of ${among}, none is predicted to cost less.`];
   }
-  const scores = `${formatScore(best.score)} against ${formatScore(standard.score)}`;
-  if (standard.score - best.score < NEGLIGIBLE_GAIN * Math.abs(standard.score)) {
+  if (!clearlyBelow(best.score, standard.score)) {
+    const margin = `${100 * NEGLIGIBLE_GAIN}%`;
     return [
       "The compiler's default looks as good as any",
-      `The best of ${among}, ${best.name}, scores ${scores}: too close to call.`,
+      `Of ${among}, none is predicted to cost even ${margin} less.`,
     ];
   }
+  const scores = `${formatScore(best.score)} against ${formatScore(standard.score)}`;
+  const evidence =
+    best.runtime_ns && standard.runtime_ns
+      ? `Measured, it took ${formatRuntime(best.runtime_ns)} against ${formatRuntime(standard.runtime_ns)}.`
+      : "Time it before you rely on it.";
   return [
     `${best.name} ranks first of ${among}`,
-    `Its predicted cost is ${scores} for the default, which is at rank ${formatCount(default_rank ?? 0)}. Time it before you rely on it.`,
+    `Its predicted cost is ${scores} for the default, which is at rank ${formatCount(default_rank ?? 0)}. ${evidence}`,
   ];
 }
 
