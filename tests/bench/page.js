@@ -1,0 +1,105 @@
+// The page's longest main-thread task while a large dump is ranked and explored, and its memory over 200 files.
+// node tests/bench/page.js [DUMP], after npm run build.
+import { launchChromium } from "../browser/chromium.js";
+import { chain, chainConfigs, configsFile } from "../browser/programs.js";
+import { serve } from "../browser/server.js";
+import { root, writeSite } from "../browser/site.js";
+import { watch } from "../browser/watch.js";
+
+const DUMP = process.argv[2] ?? `${root}../shared/data/hlo/ROCm+xla/benchmarks/hlo_mixtral_8x7b_bf16_1x8.hlo`;
+const WARM_UP_FILES = 50;
+const FILES = 200;
+
+// Isolation is only for the memory reading, which then covers the workers and their WebAssembly memories.
+const isolation = { "cross-origin-opener-policy": "same-origin", "cross-origin-embedder-policy": "require-corp" };
+const site = await serve(writeSite(), { headers: isolation });
+const browser = await launchChromium(["--enable-blink-features=ForceEagerMeasureMemory"]);
+
+async function openPage() {
+  const page = await browser.newPage({ viewport: { width: 1360, height: 820 } });
+  const { ranked } = await watch(page, 300_000);
+  await page.goto(site.url);
+  const megabytes = () => page.evaluate(async () => (await performance.measureUserAgentSpecificMemory()).bytes / 1e6);
+  return { page, ranked, megabytes };
+}
+
+/** On a busy machine the clock also counts time spent waiting for a core, so the thread's CPU time is given too. */
+async function reportLongestTask(name, page, act) {
+  await browser.startTracing(page, { categories: ["toplevel", "__metadata"] });
+  await act();
+  const { traceEvents } = JSON.parse(await browser.stopTracing());
+  const threadOf = ({ pid, tid }) => `${pid} ${tid}`;
+  const mainThreads = new Set(traceEvents.filter(({ args }) => args?.name === "CrRendererMain").map(threadOf));
+  const tasks = traceEvents.filter((event) => event.name.endsWith("RunTask") && mainThreads.has(threadOf(event)));
+  if (tasks.length === 0) throw new Error("The trace holds no main-thread task.");
+  const longest = (field) => Math.round(tasks.reduce((most, task) => Math.max(most, task[field] ?? 0), 0) / 1000);
+  console.log(`${name}: longest main-thread task ${longest("dur")} ms by the clock, ${longest("tdur")} ms of CPU`);
+}
+
+async function largeDump() {
+  const { page, ranked, megabytes } = await openPage();
+  await reportLongestTask("Large dump", page, async () => {
+    await page.locator("#files").setInputFiles(DUMP);
+    await ranked();
+    await page.locator(".inspector h3").waitFor();
+    await page.getByLabel("Find an instruction").fill("dot");
+    await page.locator(".matches button").last().click();
+    await page.getByLabel("Layout of output").selectOption({ index: 2 });
+    await page.getByText("Your edit of").waitFor();
+    await page.getByRole("tab", { name: "Compare" }).click();
+    await page.locator("caption").first().waitFor();
+    await page.getByRole("tab", { name: "Apply" }).click();
+    await page.getByRole("button", { name: "Pinned HLO" }).click();
+    await page.locator("pre", { hasText: "HloModule" }).waitFor();
+  });
+  console.log(`Large dump: ${(await megabytes()).toFixed(0)} MB in the page and its workers`);
+  await page.close();
+}
+
+async function longTable() {
+  const { page, ranked } = await openPage();
+  await page.locator("#files").setInputFiles([
+    { name: "a.hlo", mimeType: "text/plain", buffer: Buffer.from(chain(6)) },
+    { name: "a.configs.json", mimeType: "text/plain", buffer: Buffer.from(configsFile(chainConfigs(100_000))) },
+  ]);
+  await ranked();
+  await page.locator(".inspector h3").waitFor();
+  await reportLongestTask("Scrolling 100,000 rows", page, () =>
+    page.getByRole("grid").evaluate(async (grid) => {
+      for (let frame = 1; frame <= 100; frame++) {
+        grid.scrollTop = (grid.scrollHeight * frame) / 100;
+        await new Promise(requestAnimationFrame);
+      }
+    }),
+  );
+  await reportLongestTask("Sorting them by name", page, async () => {
+    await page.getByRole("button", { name: "Config", exact: true }).click();
+    await page.getByRole("grid").getByText("c1", { exact: true }).waitFor();
+  });
+  await page.close();
+}
+
+async function manyFiles() {
+  const { page, ranked, megabytes } = await openPage();
+  const readings = [];
+  for (let count = 1; count <= WARM_UP_FILES + FILES; count++) {
+    // The page's own calls, since an automation handle to an element would keep it alive.
+    await page.evaluate((text) => document.querySelector("hlo-rank").open(text), chain(2 + (count % 10), `p${count}`));
+    await ranked();
+    await page.evaluate(async () => {
+      const within = (parent, tag) => parent?.querySelector(tag)?.shadowRoot;
+      const graph = () => within(within(within(document, "hlo-rank"), "hlo-rank-results"), "hlo-rank-graph");
+      while (!graph()?.querySelector(".node")) await new Promise(requestAnimationFrame);
+    });
+    if (count % WARM_UP_FILES === 0) readings.push(`${count}: ${(await megabytes()).toFixed(2)} MB`);
+  }
+  console.log(`Memory after so many files: ${readings.join(", ")}`);
+  await page.close();
+}
+
+try {
+  for (const part of [largeDump, longTable, manyFiles]) await part();
+} finally {
+  await browser.close();
+  site.close();
+}

@@ -1,0 +1,173 @@
+import assert from "node:assert/strict";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { button, file, flow, inNode, rows, sample, shows } from "../harness.js";
+import { chain, chainConfigs, configsFile, NOTHING_TO_CONFIGURE } from "../programs.js";
+import { root, scratchFolder } from "../site.js";
+
+function assertSameScores(actual, expected) {
+  const scores = new Map(expected.ranking.map((row) => [row.name, row.score]));
+  assert.equal(actual.total, expected.total);
+  for (const { name, score } of actual.ranking) {
+    assert.ok(Math.abs(score - scores.get(name)) < 1e-3 * score, `${name}: ${score} against ${scores.get(name)}`);
+  }
+}
+
+/** A real drop, of files or folders on the disk. */
+async function drop(page, files) {
+  const session = await page.context().newCDPSession(page);
+  for (const type of ["dragEnter", "dragOver", "drop"]) {
+    await session.send("Input.dispatchDragEvent", {
+      type,
+      x: 30,
+      y: 30,
+      data: { items: [], files, dragOperationsMask: 1 },
+    });
+  }
+}
+
+flow("a sample is ranked in a worker, after at most 1 MB gzipped", async ({ t, page, site, visit, ranked }) => {
+  await visit();
+  for (const text of ["nothing is uploaded", "JAX", "PyTorch/XLA", "TensorFlow"]) await shows(page, text);
+  await button(page, /Attention block/).click();
+  const result = await ranked();
+  const fetched = site.requests.reduce((sum, { body }) => sum + gzipSync(body ?? "").length, 0);
+  t.diagnostic(`${fetched} bytes gzipped before the first ranking`);
+  assert.ok(fetched <= 1_000_000, `${fetched} bytes`);
+  assert.ok(page.workers().length > 0);
+
+  assert.ok(result.total >= 32);
+  assert.ok(result.ranking.every((row) => row.config.layouts));
+  await shows(page, result.model.caveat);
+  await shows(page.locator(".verdict .badge"), "simulated");
+  assert.equal(await rows(page).first().locator(".score").innerText(), result.ranking[0].score.toFixed(3));
+
+  await button(page, "CPU").click();
+  const cpu = await ranked();
+  assert.equal(cpu.model.target, "cpu");
+  await shows(page, cpu.model.caveat);
+});
+
+flow("every sample opens", async ({ page, visit, ranked }) => {
+  await visit();
+  for (const { title, configs } of JSON.parse(sample("index.json"))) {
+    await button(page, new RegExp(title)).click();
+    assert.equal("metrics" in (await ranked()), Boolean(configs), title);
+    await page.locator(".node").first().waitFor();
+    await button(page, "Close").click();
+  }
+});
+
+flow("configs come with their program or after it, and score as in Node", async ({ page, rank, ranked }) => {
+  const configs = configsFile(chainConfigs(40));
+  const together = await rank(file("a.configs.json", configs), file("a.hlo", chain(3)));
+  assert.equal(together.target, "cpu");
+  assertSameScores(together, await inNode((ranker) => ranker.rank(chain(3), { configs })));
+
+  assert.equal((await rank(file("b.hlo", chain(2)))).source, "search");
+  assert.equal((await rank(file("mine.json", configsFile(chainConfigs(5))))).total, 5);
+  await button(page, /Remove the configs/).click();
+  assert.equal((await ranked()).source, "search");
+});
+
+flow("a dropped file, a dropped folder and a chosen folder open", async ({ page, visit, ranked }) => {
+  const folder = scratchFolder();
+  const first = join(folder, "module_0001.jit_first.before_optimizations.txt");
+  writeFileSync(first, chain(1, "jit_first"));
+  writeFileSync(join(folder, "module_0002.jit_second.before_optimizations.txt"), chain(3, "jit_second"));
+  writeFileSync(join(folder, "module_0002.jit_second.ir-no-opt.ll"), "; not HLO");
+  await visit();
+
+  await drop(page, [first]);
+  await ranked();
+  await shows(page, "jit_first · 4 instructions");
+
+  await drop(page, [folder]);
+  await ranked();
+  await shows(page, "jit_second · 8 instructions");
+  const modules = page.getByLabel("Module");
+  await modules.selectOption(await modules.locator("option", { hasText: "jit_first" }).getAttribute("value"));
+  await ranked();
+  await shows(page, "jit_first · 4 instructions");
+
+  await page.locator("#folder").setInputFiles(folder);
+  await ranked();
+  await shows(page, "jit_second · 8 instructions");
+});
+
+flow(
+  "text is pasted anywhere on the page, or into the box",
+  async ({ page, visit, ranked }) => {
+    await visit();
+    await page.evaluate((text) => navigator.clipboard.writeText(text), chain(1, "from_clipboard"));
+    await page.keyboard.press("ControlOrMeta+V");
+    await ranked();
+    await shows(page, "from_clipboard");
+
+    await button(page, "Close").click();
+    await button(page, "Paste text").click();
+    await page.getByLabel("HLO text").fill(chain(1, "from_box"));
+    await button(page, "Rank this text").click();
+    await ranked();
+    await shows(page, "from_box");
+  },
+  { permissions: ["clipboard-read", "clipboard-write"] },
+);
+
+flow("one's own model is used until it is removed", async ({ page, rank, ranked }) => {
+  const model = file("mine.hlorank", readFileSync(`${root}models/cpu-layout.hlorank`));
+  assert.equal((await rank(file("a.hlo", chain(2)), model)).model.target, "cpu");
+  assert.equal((await rank(file("b.hlo", chain(1)))).model.target, "cpu");
+  await button(page, "Remove the model mine.hlorank").click();
+  assert.equal((await ranked()).model.target, "tpu");
+});
+
+flow("ONNX Runtime is fetched only when chosen, and agrees", async ({ page, site, rank, ranked }) => {
+  const fetchedRuntime = () => site.requests.some(({ path }) => /\/ort[^/]*\.wasm$/.test(path));
+  const native = await rank(file("a.hlo", chain(3)), file("a.configs.json", configsFile(chainConfigs(40))));
+  assert.ok(!fetchedRuntime());
+  await page.getByText("Options").click();
+  await button(page, "ONNX Runtime").click();
+  assertSameScores(await ranked(), native);
+  assert.ok(fetchedRuntime());
+});
+
+flow("the verdict is in plain words", async ({ page, rank }) => {
+  await rank(file("sum.hlo", NOTHING_TO_CONFIGURE));
+  await shows(page, "Nothing to configure");
+
+  const configs = chainConfigs(49);
+  const { ranking } = await rank(file("a.hlo", chain(2)), file("a.configs.json", configsFile(configs)));
+  const worst = configs[ranking.at(-1).index];
+  await rank(file("two.configs.json", configsFile([worst, configs[0]])));
+  await shows(page, "Keep the compiler's default");
+  await shows(rows(page).first(), "compiler's default");
+});
+
+flow("tiles are ranked and compared", async ({ page, rank }) => {
+  const tiles = [8, 32, 64].map((size) => ({ name: `rows${size}`, tile: { output: [1, size, 128] } }));
+  const result = await rank(file("a.hlo", chain(1)), file("a.configs.json", configsFile(tiles, "tpu")));
+  assert.equal(result.problem, "tile");
+  await shows(rows(page), "output 1×32×128");
+  await page.getByLabel("Against rank").fill("2");
+  await page.keyboard.press("Enter");
+  await shows(page.getByRole("table", { name: "Tiles that differ" }), result.ranking[1].name);
+});
+
+const DUMPS = `${root}../shared/data/hlo/ROCm+xla/benchmarks/`;
+flow(
+  "real ResNet-50 and Mixtral dumps are ranked for both targets",
+  async ({ page, visit, rank, ranked }) => {
+    for (const name of ["resnet50_keras_jax_f32.hlo", "hlo_mixtral_8x7b_bf16_1x8.hlo"]) {
+      await visit();
+      const tpu = await rank(file(name, readFileSync(DUMPS + name)));
+      await button(page, "CPU").click();
+      const cpu = await ranked();
+      assert.deepEqual([tpu.target, cpu.target], ["tpu", "cpu"]);
+      assert.ok(tpu.total >= 32 && cpu.total >= 32);
+      await page.locator(".node").first().waitFor();
+    }
+  },
+  { skip: !existsSync(DUMPS) && "../shared is not there" },
+);

@@ -1,0 +1,75 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { button, file, flow, openTab, shows } from "../harness.js";
+import { chain, configsFile } from "../programs.js";
+import { root } from "../site.js";
+
+const PAGES_PER_MEGABYTE = 16;
+const GOOD = file("good.hlo", chain(2));
+const LONG = file("long.hlo", chain(5000));
+
+flow("each bad input is explained, and the next file works", async ({ page, visit, pick, rank, failed }) => {
+  const damagedModel = readFileSync(`${root}models/cpu-layout.hlorank`).subarray(0, 2000);
+  const pinning = (layouts) => file("bad.configs.json", configsFile([{ layouts }]));
+  await visit();
+  for (const [files, cause] of [
+    [[pinning({})], /no program/],
+    [[file("empty.hlo", "")], /empty/],
+    [[file("cut.hlo", chain(2).slice(0, 150))], /line 5/i],
+    [[file("notes.txt", "not a program")], /HLO/],
+    [[GOOD, pinning({ "dot.9": { output: [0, 1, 2] } })], /dot\.9/],
+    [[GOOD, pinning({ "dot.0": { output: [0, 0, 7] } })], /dot\.0/],
+    [[GOOD, file("damaged.hlorank", damagedModel)], /model/],
+  ]) {
+    await pick(...files);
+    const { message } = await failed();
+    assert.match(message, cause);
+    await shows(page.getByRole("alert"), message.split("\n")[0]);
+    assert.equal(await page.getByRole("grid").count(), 0);
+    assert.ok((await rank(GOOD)).total > 1);
+  }
+});
+
+flow("a long job shows progress, and can be cancelled or overtaken", async ({ page, visit, pick, rank }) => {
+  await visit();
+  await pick(LONG);
+  await shows(page, "Searching for candidates");
+  await page.getByRole("progressbar").waitFor();
+  await button(page, "Cancel").click();
+  await button(page, "Rank again").click();
+  await page.getByRole("progressbar").waitFor();
+  await rank(GOOD);
+  await shows(page, "6 instructions");
+});
+
+/** Ends a worker from within, which unlike a crash tells the page nothing. */
+const crash = (worker) => worker.evaluate(() => void setTimeout(close));
+
+flow("a dead worker is explained, and replaced", async ({ page, visit, pick, rank, failed }) => {
+  await visit();
+  await pick(LONG);
+  await shows(page, "Searching for candidates");
+  await crash(page.workers()[0]);
+  assert.equal((await failed()).code, "engine-failure");
+  await shows(page.getByRole("alert"), "The engine stopped");
+
+  await rank(GOOD);
+  await page.locator(".node").first().waitFor();
+  const worker = page.workers().at(-1);
+  await Promise.all([new Promise((resolve) => worker.once("close", resolve)), crash(worker)]);
+  await page.getByRole("grid").press("End");
+  await openTab(page, "Compare");
+  await shows(page, "Layouts that differ");
+});
+
+flow(
+  "running out of memory is explained, and the next file works",
+  async ({ page, visit, pick, rank, failed }) => {
+    await visit();
+    await pick(file("huge.hlo", chain(100_000)));
+    assert.equal((await failed()).code, "out-of-memory");
+    await shows(page.getByRole("alert"), "ran out of memory");
+    assert.ok((await rank(GOOD)).total > 1);
+  },
+  { browserArgs: [`--js-flags=--wasm-max-mem-pages=${48 * PAGES_PER_MEGABYTE}`] },
+);

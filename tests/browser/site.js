@@ -1,0 +1,21 @@
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const root = fileURLToPath(new URL("../../", import.meta.url));
+
+/** A folder that is removed when the process ends. */
+export function scratchFolder() {
+  const folder = mkdtempSync(join(tmpdir(), "hlorank-"));
+  process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/** Writes the static site from dist/, and returns its folder. */
+export function writeSite() {
+  const folder = scratchFolder();
+  execFileSync(process.execPath, [join(root, "dist/cli.js"), "site", folder]);
+  return folder;
+}
