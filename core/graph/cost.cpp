@@ -25,24 +25,14 @@ double unmodelled_cost(Target target, const Instruction& instruction) {
          (info.flow == Flow::kCheap ? 1 : 6);
 }
 
-Route route_of(Target target, const NodeClass& link, const NodePins& pins) {
-  const Tensor& from = link.tensors[0];
-  const Tensor& to = link.tensors[1];
-  const Layout made = at_consumer(link.chain, from.unpinned);
-  const Layout left = at_consumer(link.chain, resolved(from, pins[0]));
-  const Layout taken = resolved(to, pins[1]);
-  Route route{.tensor = &to, .bytes = std::min(from.bytes(), to.bytes())};
-
-  if (target == Target::kTpu) {
-    // A TPU instruction works in the layout that it is given.
-    route.layouts = {left, left, taken, taken};
-    route.copies[1] = tpu_needs_copy(link, pins, left, taken);
-    return route;
-  }
-  // On a CPU a pin only stores the value in that order; the instruction itself still works in its own.
-  route.layouts = {made, left, taken, to.unpinned};
-  for (int copy = 0; copy < Route::kCopies; ++copy) route.copies[copy] = !route.move(copy).free;
-  return route;
+Crossing crossing_of(Target target, const NodeClass& link, const NodePins& pins) {
+  const auto& [from, to, unused] = link.tensors;
+  Crossing crossing{.from = at_consumer(link.chain, resolved(from, pins[0])),
+                    .to = resolved(to, pins[1]),
+                    .bytes = std::min(from.bytes(), to.bytes())};
+  crossing.copies = target == Target::kTpu ? tpu_needs_copy(link, pins, crossing.from, crossing.to)
+                                           : !move_between(to.dims, crossing.from, to.dims, crossing.to).free;
+  return crossing;
 }
 
 bool reshape_copies(Target target, const NodeClass& reshape, const NodePins& pins) {

@@ -4,12 +4,15 @@
 #include <bit>
 #include <cstdint>
 
+#include "graph/rewrites.hpp"
+
 namespace hlorank {
 namespace {
 
 // One x86 core of about 3 GHz.
 constexpr double kLaunchNs = 150;
 constexpr double kNsPerMultiplyAdd = 0.03;
+constexpr double kSlowDot = 1.5;
 constexpr double kNsPerByte = 0.03;
 constexpr double kLineBytes = 64;
 constexpr double kWays = 8;
@@ -21,7 +24,7 @@ double saturating(double pressure) { return pressure * pressure / (1 + pressure 
 double copy_cost(const Move& move, const Tensor& tensor, double bytes) {
   const CachePressure pressure = cache_pressure(move, tensor);
   const double per_run = 0.35 + 0.5 * saturating(pressure.first_level) + 1.2 * saturating(pressure.second_level);
-  return kLaunchNs + bytes * kNsPerByte + bytes * 8 / std::max(8, tensor.element_bits) / move.shared * per_run;
+  return bytes * kNsPerByte + bytes * 8 / std::max(8, tensor.element_bits) / move.shared * per_run;
 }
 
 }  // namespace
@@ -43,30 +46,29 @@ CachePressure cache_pressure(const Move& move, const Tensor& tensor) {
 
 CostTerms cpu_instruction_cost(const NodeClass& node, const NodePins& pins) {
   if (node.family == Family::kParameter || node.family == Family::kGenerated) return {1};
-  CostTerms terms{static_cast<float>(kLaunchNs + node.multiply_adds * kNsPerMultiplyAdd)};
+  const double arithmetic =
+      node.multiply_adds * kNsPerMultiplyAdd * (contracts_major_dimension(node, pins) ? kSlowDot : 1);
+  const bool is_configurable = node.kind == NodeKind::kConfigurable;
+  CostTerms terms{static_cast<float>(kLaunchNs + (is_configurable ? 0 : arithmetic))};
   for (int tensor = 0; tensor < kTensorsPerNode; ++tensor) {
-    const double passes = node.family != Family::kReshape ? 1 : pins[tensor].empty() ? 0.1 : 0.3;
+    const double passes = !is_configurable ? 1 : pins[tensor].empty() ? 0.1 : 0.2;
     terms[tensor + 1] = static_cast<float>(node.tensors[tensor].bytes() * kNsPerByte * passes);
   }
   return terms;
 }
 
 CostTerms cpu_link_cost(const NodeClass& link, const NodePins& pins) {
-  const Route route = route_of(Target::kCpu, link, pins);
-  const double passes = link.chain.steps == 0 ? 0.2 : 1;
-  CostTerms terms{static_cast<float>((kLaunchNs + route.bytes * kNsPerByte) * passes / link.fan_in)};
-  // The copy to a pin is shared by every link of that tensor.
-  const std::array<double, Route::kCopies> sharers{static_cast<double>(link.fan_out), 1,
-                                                   static_cast<double>(link.fan_in)};
-  const std::array<double, Route::kCopies> bytes{link.tensors[0].bytes(), route.bytes, link.tensors[1].bytes()};
-  const std::array<bool, Route::kCopies> pinned{!pins[0].empty(), false, !pins[1].empty()};
-  for (int copy = 0; copy < Route::kCopies; ++copy) {
-    // Even a pin that moves nothing stops fusion.
-    const double barrier = pinned[copy] ? (kLaunchNs + bytes[copy] * kNsPerByte) / 4 : 0;
-    const double cost = route.copies[copy] ? copy_cost(route.move(copy), *route.tensor, bytes[copy]) : barrier;
-    terms[copy + 1] = static_cast<float>(cost / sharers[copy]);
-  }
-  return terms;
+  const bool is_pinned = !pins[0].empty() || !pins[1].empty();
+  if (link.stage != Stage::kBetween && !is_pinned) return {};
+  const Crossing crossing = crossing_of(Target::kCpu, link, pins);
+  const Tensor& tensor = link.tensors[1];
+  // Even a pin that moves nothing stops fusion.
+  const double pass = crossing.bytes * kNsPerByte * (link.chain.steps == 0 ? 0.2 : 1) / link.fan_in;
+  const double copy = crossing.copies ? copy_cost(move_between(tensor.dims, crossing.from, tensor.dims, crossing.to),
+                                                  tensor, crossing.bytes)
+                                      : 0;
+  return {static_cast<float>(pass), static_cast<float>(copy),
+          static_cast<float>(kLaunchNs * (is_pinned || crossing.copies ? 1 : 0.2))};
 }
 
 }  // namespace hlorank

@@ -97,7 +97,7 @@ CostTerms tpu_instruction_cost(const NodeClass& node, const NodePins& pins) {
 }
 
 CostTerms tpu_link_cost(const NodeClass& link, const NodePins& pins) {
-  const Route route = route_of(Target::kTpu, link, pins);
+  const Crossing crossing = crossing_of(Target::kTpu, link, pins);
   // An end that takes whatever it is given has the other end's padding.
   double from = working_padding(link.tensors[0], pins[0]);
   double to = working_padding(link.tensors[1], pins[1]);
@@ -105,10 +105,10 @@ CostTerms tpu_link_cost(const NodeClass& link, const NodePins& pins) {
   if (producer_yields) from = to;
   if (pins[1].empty() && is_flexible(link.family)) to = from;
 
-  const double pass = route.bytes * (from + to) / kTpuBytesPerNs;
+  const double pass = crossing.bytes * (from + to) / kTpuBytesPerNs;
   const double copy = (kLaunchNs + pass) * (link.tensors[0].repacked || link.tensors[1].repacked ? kRepackedCopy : 1);
-  return {static_cast<float>(pass * (link.chain.steps == 0 ? 0.02 : 0.25) / link.fan_in), 0,
-          static_cast<float>(route.copies[1] ? copy : 0)};
+  return {static_cast<float>(pass * (link.chain.steps == 0 ? 0.02 : 0.25) / link.fan_in),
+          static_cast<float>(crossing.copies ? copy : 0)};
 }
 
 }  // namespace hlorank

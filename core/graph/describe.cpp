@@ -60,16 +60,38 @@ void describe_convolution(const Details& details, NodeClass& node) {
 }
 
 // XLA:CPU hands dots and convolutions to libraries, which take each kind of dimension in a fixed order.
-Layout library_layout(const Tensor& tensor) {
+Layout library_layout(const Tensor& tensor, const Dims& contracting = {}, const Dims& batch = {}) {
   constexpr std::array kMinorToMajor{Role::kColumns, Role::kContracting, Role::kSpatial,
                                      Role::kRows,    Role::kBatch,       Role::kOther};
-  Layout layout;
+  Dims order;
   for (const Role role : kMinorToMajor) {
+    const Dims& listed = role == Role::kBatch ? batch : contracting;
+    if ((role == Role::kBatch || role == Role::kContracting) && !listed.empty()) {
+      order.insert(order.end(), listed.rbegin(), listed.rend());
+      continue;
+    }
     for (int dimension = tensor.rank() - 1; dimension >= 0; --dimension) {
-      if (tensor.roles[dimension] == role) layout.push_back(dimension);
+      if (tensor.roles[dimension] == role) order.push_back(dimension);
     }
   }
-  return layout;
+  return is_permutation(order, tensor.rank()) ? layout_of(order) : row_major(tensor.rank());
+}
+
+// A library reads a matrix either way round, so only a dot that is not already one of (batched) matrices is rearranged.
+void set_cpu_layouts(const DotDims& dot, NodeClass& node) {
+  auto& [output, left, right] = node.tensors;
+  if (node.family == Family::kConvolution) {
+    for (Tensor& tensor : node.tensors) tensor.unpinned = library_layout(tensor);
+    return;
+  }
+  const int batch = static_cast<int>(dot.lhs_batch.size());
+  const bool batch_leads =
+      dot.lhs_batch == dot.rhs_batch && is_permutation(dot.lhs_batch, batch) && std::ranges::is_sorted(dot.lhs_batch);
+  const bool of_matrices =
+      dot.lhs_contracting.size() == 1 && batch_leads && std::max(left.rank(), right.rank()) <= batch + 2;
+  if (of_matrices) return;
+  if (left.rank() > 2 || batch > 0) left.unpinned = library_layout(left, dot.lhs_contracting, dot.lhs_batch);
+  if (right.rank() > 2 || batch > 0) right.unpinned = library_layout(right, dot.rhs_contracting, dot.rhs_batch);
 }
 
 double total_bytes(const Shape& shape) {
@@ -119,10 +141,12 @@ NodeClass describe_instruction(const Module& module, int index, const GraphOptio
   if (node.family == Family::kDot) describe_dot(details.dot, node);
   if (node.family == Family::kConvolution) describe_convolution(details, node);
   if (options.problem == Problem::kTile) return node;
-  if (options.target == Target::kTpu && node.family == Family::kConvolution) mark_repacked(node);
-  for (Tensor& tensor : node.tensors) {
-    tensor.unpinned = options.target == Target::kCpu ? library_layout(tensor) : tpu_default_layout(tensor);
+  if (options.target == Target::kCpu) {
+    set_cpu_layouts(details.dot, node);
+    return node;
   }
+  if (node.family == Family::kConvolution) mark_repacked(node);
+  for (Tensor& tensor : node.tensors) tensor.unpinned = tpu_default_layout(tensor);
   return node;
 }
 

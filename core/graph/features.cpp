@@ -8,6 +8,7 @@
 #include "graph/cost_cpu.hpp"
 #include "graph/cost_tpu.hpp"
 #include "graph/layouts.hpp"
+#include "graph/rewrites.hpp"
 
 namespace hlorank {
 namespace {
@@ -29,7 +30,7 @@ class FeatureWriter {
       : options_(options), node_(node), pins_(choice.pins), tile_(choice.tile), row_(row) {}
 
   size_t write(const CostTerms& terms) {
-    one_hot(node_.kind, 3);
+    one_hot(node_.kind, 4);
     if (options_.raw_features) raw();
     for (size_t term = 0; options_.analytic_prior && term < kCostTerms; ++term) {
       when(terms[term] > 0, [&] { size(terms[term], 12, 6); });
@@ -41,9 +42,11 @@ class FeatureWriter {
     if (options_.links) link();
     if (options_.extra_features) arithmetic();
     for (int index = 0; index < kTensorsPerNode; ++index) {
-      when(node_.tensors[index].rank() > 0, [&] { tensor(node_.tensors[index], pins_[index]); });
+      when(node_.tensors[index].rank() > 0,
+           [&] { tensor(node_.tensors[index], node_.kind == NodeKind::kArithmetic ? Layout{} : pins_[index]); });
     }
-    if (options_.extra_features) options_.target == Target::kCpu ? cpu_moves() : tpu_moves();
+    if (options_.target == Target::kCpu) cpu_move();
+    if (options_.target == Target::kTpu && options_.extra_features) tpu_move();
     return count_;
   }
 
@@ -107,6 +110,8 @@ class FeatureWriter {
       one_hot(node_.producer_family, kFamilies);
       one_hot(node_.family, kFamilies);
       flag(node_.port == 1);
+      flag(node_.stage == Stage::kStore);
+      flag(node_.stage == Stage::kFetch);
       const Chain& chain = node_.chain;
       flag(chain.steps > 0);
       for (const int count : {chain.steps, chain.costly_steps, chain.transposes, chain.resizes}) size(1 + count, 0, 2);
@@ -184,35 +189,61 @@ class FeatureWriter {
     });
   }
 
-  // Of a link: its three copies, then the one that it needs with no pins. Of an instruction: each tensor's copy to
-  // or from its pin, then a reshape's from pin to pin.
-  void cpu_moves() {
-    if (node_.kind == NodeKind::kLink) {
-      const Route route = route_of(Target::kCpu, node_, pins_);
-      for (int copy = 0; copy < Route::kCopies; ++copy) move(route.move(copy), *route.tensor);
-      move(move_between(route.tensor->dims, route.layouts.front(), route.tensor->dims, route.layouts.back()),
-           *route.tensor);
-      return;
+  // The compiler unrolls and vectorises a copy by the lengths and strides of its loops, with very mixed results.
+  void loops(const std::array<Loop, 3>& nest) {
+    double contiguous = 0;
+    for (const Loop& loop : nest) {
+      when(loop.read_stride > 0, [&] {
+        size(loop.length, 4, 2);
+        size(std::min(8.0, alignment_of(loop.length)), 2, 2);
+        flag(loop.length < 8);
+        flag(loop.length <= 16);
+        flag(loop.length <= 32);
+        size(loop.read_stride, 6, 4);
+        flag(loop.read_stride == 1);
+        flag(loop.read_stride > 1 && loop.read_stride <= 8);
+        flag(loop.read_stride == contiguous);
+      });
+      contiguous = loop.read_stride * loop.length;
     }
-    for (int index = 0; index < kTensorsPerNode; ++index) {
-      const Tensor& own = node_.tensors[index];
-      const Layout pinned = resolved(own, pins_[index]);
-      move(move_between(own.dims, index == 0 ? own.unpinned : pinned, own.dims, index == 0 ? pinned : own.unpinned),
-           own);
-    }
-    const Tensor& output = node_.tensors[0];
-    const Tensor& input = node_.tensors[1];
-    const bool reshapes = node_.family == Family::kReshape;
-    move(reshapes ? move_between(input.dims, resolved(input, pins_[1]), output.dims, resolved(output, pins_[0]))
-                  : Move{},
-         output);
   }
 
-  void tpu_moves() {
+  // A link's copy, or a reshape's from pin to pin.
+  void cpu_move() {
     const bool is_link = node_.kind == NodeKind::kLink;
-    const Route route = is_link ? route_of(Target::kTpu, node_, pins_) : Route{};
-    flag(route.copies[1]);
-    flag(route.copies[1] && route.layouts[1][0] != route.layouts[2][0]);
+    const Tensor& from = node_.tensors[1];
+    const Tensor& to = node_.tensors[is_link ? 1 : 0];
+    const Crossing crossing =
+        is_link ? crossing_of(Target::kCpu, node_, pins_) : Crossing{resolved(from, pins_[1]), resolved(to, pins_[0])};
+    const Move own = is_link || node_.family == Family::kReshape
+                         ? move_between(from.dims, crossing.from, to.dims, crossing.to)
+                         : Move{};
+    if (options_.layout_order)
+      when(!own.free, [&] { loops(inner_loops(from.dims, crossing.from, to.dims, crossing.to)); });
+    if (!options_.extra_features) return;
+    move(own, to);
+    for (int index = 0; index < kTensorsPerNode; ++index) {
+      flag(node_.folds[index] && pins_[index].empty());
+      flag(node_.folds[index] && !pins_[index].empty());
+    }
+    flag(node_.kind == NodeKind::kArithmetic && contracts_major_dimension(node_, pins_));
+    // A dot takes its operands as matrices, so a copy into one loops over merged dimensions, and divides to part them.
+    const bool merges = is_link && !own.free && node_.family == Family::kDot && pins_[1].empty();
+    when(merges, [&] {
+      const double minor = merges ? static_cast<double>(to.dims[crossing.to[0]]) : 1;
+      const double merged = merges ? to.size_of(to.roles[crossing.to[0]]) : 1;
+      flag(true);
+      flag(merged > minor);
+      flag(merged > std::max(own.shared, own.shared > 1 ? 0 : own.write_run));
+      size(merged, 5, 3);
+    });
+  }
+
+  void tpu_move() {
+    const bool is_link = node_.kind == NodeKind::kLink;
+    const Crossing crossing = is_link ? crossing_of(Target::kTpu, node_, pins_) : Crossing{};
+    flag(crossing.copies);
+    flag(crossing.copies && crossing.from[0] != crossing.to[0]);
     flag(!is_link && node_.family == Family::kReshape && tpu_reshape_copies(node_, pins_));
   }
 

@@ -116,6 +116,19 @@ double padding_ratio(const Tensor& tensor, Layout layout) {
   return round_up(lanes, kLanes) / lanes * round_up(sublanes, kSublanes) / sublanes;
 }
 
+std::array<Loop, 3> inner_loops(const Dims& from_dims, Layout from, const Dims& to_dims, Layout to) {
+  const Arrangement source(from_dims, from);
+  std::array<Loop, 3> loops;
+  size_t count = 0;
+  for (int place = 0; place < to.size() && count < loops.size(); ++place) {
+    double step = 1;
+    for (size_t dimension = to[place] + 1; dimension < to_dims.size(); ++dimension)
+      step *= static_cast<double>(to_dims[dimension]);
+    if (to_dims[to[place]] > 1) loops[count++] = {static_cast<double>(to_dims[to[place]]), source.stride_of(step)};
+  }
+  return loops;
+}
+
 Move move_between(const Dims& from_dims, Layout from, const Dims& to_dims, Layout to) {
   const Arrangement source(from_dims, from);
   const Arrangement destination(to_dims, to);

@@ -44,4 +44,13 @@ struct Move {
 // The two may have different dimensions, as a reshape's operand and output do.
 Move move_between(const Dims& from_dims, Layout from, const Dims& to_dims, Layout to);
 
+// One loop of a copy, which walks its destination in order.
+struct Loop {
+  double length = 1;
+  double read_stride = 0;  // In elements; 0 where there is no such loop.
+};
+
+// The innermost ones, leaving out dimensions of size 1.
+std::array<Loop, 3> inner_loops(const Dims& from_dims, Layout from, const Dims& to_dims, Layout to);
+
 }  // namespace hlorank

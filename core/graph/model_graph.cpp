@@ -10,8 +10,10 @@
 #include "graph/cost.hpp"
 #include "graph/describe.hpp"
 #include "graph/features.hpp"
+#include "graph/layouts.hpp"
 #include "graph/links.hpp"
 #include "graph/opcodes.hpp"
+#include "graph/rewrites.hpp"
 
 namespace hlorank {
 namespace {
@@ -49,6 +51,7 @@ class GraphBuilder {
     for (size_t column = 0; !is_tile() && column < columns_; ++column) {
       column_of_[program.configurable[column]] = static_cast<int>(column);
     }
+    if (options.target == Target::kCpu && options.extra_features) folds_ = find_folds(module_);
     if (options.raw_features) raw_ = encode_tpugraphs(module_, options.minus_one_padding ? -1 : 0).features;
   }
 
@@ -72,6 +75,9 @@ class GraphBuilder {
         node_of_link.push_back(add_link(link, fan_out[link.producer]));
       }
       if (kept[instruction]) node_of_[instruction] = static_cast<int>(add_instruction(instruction));
+      if (graph_.options.target == Target::kCpu && graph_.options.links && !is_tile() &&
+          column_of_[instruction] != kAbsent)
+        add_cpu_parts(instruction);
       if (!kept[instruction] && !is_tile()) {
         graph_.fixed_cost +=
             executions_of(instruction) * unmodelled_cost(graph_.options.target, module_.instructions[instruction]);
@@ -79,6 +85,7 @@ class GraphBuilder {
     }
 
     std::vector<Edge> edges;
+    std::vector<Edge> overheard;
     for (const auto& [from, to] : plain) {
       if (near[from] && near[to]) edges.emplace_back(node_of_[from], node_of_[to]);
     }
@@ -86,13 +93,17 @@ class GraphBuilder {
       const Link& link = flow_.links[i];
       edges.emplace_back(node_of_[link.producer], node_of_link[i]);
       if (link.port != Link::kResult) edges.emplace_back(node_of_link[i], node_of_[link.consumer]);
+      const auto store = part_of_.find({link.producer, 0});
+      const auto fetch = link.port == Link::kResult ? part_of_.end() : part_of_.find({link.consumer, link.port + 1});
+      if (store != part_of_.end()) overheard.emplace_back(store->second, node_of_link[i]);
+      if (fetch != part_of_.end()) overheard.emplace_back(node_of_link[i], fetch->second);
     }
     graph_.classes.resize(classes_.size());
     while (!classes_.empty()) {
       auto entry = classes_.extract(classes_.begin());
       graph_.classes[entry.mapped()] = std::move(entry.key());
     }
-    connect(std::move(edges));
+    connect(edges, overheard);
     return std::move(graph_);
   }
 
@@ -151,9 +162,43 @@ class GraphBuilder {
     return add_node(node, std::move(description));
   }
 
+  // Each copy is a node of its own, so that one network learns from them all. The arithmetic is one too, and hears
+  // nothing: a pin changes it only by blocking a fold, and the slightest noise in it would drown the copies.
+  void add_cpu_parts(int instruction) {
+    const NodeClass& own = end_of_link(instruction);
+    const float executions = graph_.nodes[node_of_[instruction]].executions;
+    if (own.multiplies()) {
+      Node node{.instruction = instruction, .executions = executions};
+      for (int tensor = 0; tensor < kTensorsPerNode; ++tensor) {
+        if (own.folds[tensor]) node.slots[tensor] = {column_of_[instruction], tensor};
+      }
+      NodeClass arithmetic = own;
+      arithmetic.kind = NodeKind::kArithmetic;
+      add_node(node, std::move(arithmetic));
+    }
+    for (int tensor = 0; tensor < kTensorsPerNode; ++tensor) {
+      if (own.tensors[tensor].rank() < 2) continue;
+      const bool stores = tensor == 0;
+      Node node{.instruction = instruction, .producer = instruction, .executions = executions};
+      node.slots[stores ? 1 : 0] = {column_of_[instruction], tensor};
+      const uint32_t part = add_node(node, {.kind = NodeKind::kLink,
+                                            .opcode = kLinkOpcode,
+                                            .family = stores ? Family::kOther : own.family,
+                                            .tensors = {own.tensors[tensor], own.tensors[tensor]},
+                                            .stage = stores ? Stage::kStore : Stage::kFetch,
+                                            .chain = {.source_dims = ascending(own.tensors[tensor].rank())},
+                                            .producer_family = stores ? own.family : Family::kOther,
+                                            .port = saturated(stores ? 0 : tensor - 1),
+                                            .fan_in = 1,
+                                            .fan_out = 1});
+      part_of_[{instruction, tensor}] = part;
+    }
+  }
+
   const NodeClass& end_of_link(int instruction) {
     const auto [entry, is_new] = ends_.try_emplace(instruction);
     if (is_new) entry->second = describe_instruction(module_, instruction, graph_.options);
+    if (is_new && folds_.contains(instruction)) entry->second.folds = folds_[instruction];
     return entry->second;
   }
 
@@ -180,6 +225,9 @@ class GraphBuilder {
         is_described ? consumer.tensors[link.port + 1]
                      : describe_tensor(is_result ? user.shape : module_.instructions[user.operands[link.port]].shape,
                                        graph_.options);
+    description.folds = {producer.folds[0], is_described && consumer.folds[link.port + 1]};
+    if (description.folds[0]) description.tensors[0].unpinned = folded_layout(producer, 0);
+    if (description.folds[1]) description.tensors[1].unpinned = folded_layout(consumer, link.port + 1);
     // Shapes that a damaged graph got wrong leave a link that says nothing.
     if (description.tensors[1].rank() != description.tensors[0].rank()) description.tensors[1] = description.tensors[0];
     if (consumer.family == Family::kReduce && is_described)
@@ -213,10 +261,18 @@ class GraphBuilder {
     return result;
   }
 
-  void connect(std::vector<Edge> edges) {
-    graph_.outputs = capped(edges);
-    for (auto& [from, to] : edges) std::swap(from, to);
-    graph_.inputs = capped(std::move(edges));
+  // Along an overheard edge only the copy to or from a pin listens.
+  void connect(const std::vector<Edge>& edges, const std::vector<Edge>& overheard) {
+    std::vector<Edge> forward = edges;
+    std::vector<Edge> backward;
+    backward.reserve(edges.size());
+    for (const auto& [from, to] : edges) backward.emplace_back(to, from);
+    for (const auto& [from, to] : overheard) {
+      if (graph_.class_of(from).stage == Stage::kStore) forward.emplace_back(from, to);
+      if (graph_.class_of(to).stage == Stage::kFetch) backward.emplace_back(to, from);
+    }
+    graph_.outputs = capped(std::move(forward));
+    graph_.inputs = capped(std::move(backward));
 
     std::vector<Edge> heard;
     std::vector<Edge> in_column;
@@ -237,7 +293,9 @@ class GraphBuilder {
   std::vector<int> column_of_;  // By instruction, as is node_of_.
   std::vector<int> node_of_;
   std::vector<float> raw_;
+  std::map<int, Folds> folds_;
   std::map<int, NodeClass> ends_;
+  std::map<std::pair<int, int>, uint32_t> part_of_;  // By instruction and tensor.
   std::map<NodeClass, uint32_t> classes_;
   ModelGraph graph_;
 };

@@ -9,7 +9,22 @@
 
 namespace hlorank {
 
-enum class NodeKind : uint8_t { kConfigurable, kPlain, kLink };
+enum class NodeKind : uint8_t {
+  kConfigurable,
+  kPlain,
+  kLink,
+  kArithmetic,  // The multiplications of a CPU's convolution or dot, apart from its copies.
+};
+
+// By tensor of a dot: whether it has a transpose that the compiler would fold in.
+using Folds = std::array<bool, kTensorsPerNode>;
+
+// On a CPU a pin only stores a value in that order, while the instruction works in its own. So each pin has a link too.
+enum class Stage : uint8_t {
+  kBetween,  // From one instruction to another.
+  kStore,    // From an instruction's own layout to its output's pin.
+  kFetch,    // From an operand's pin to the instruction's own layout.
+};
 
 // What a dimension means to a convolution or a dot.
 enum class Role : uint8_t {
@@ -71,8 +86,10 @@ struct NodeClass {
   double groups = 1;
   double stride = 1;  // The product of its strides, and likewise of its input dilations.
   double dilation = 1;
+  Folds folds{};  // Of a link, whether it passes one at each end.
 
   // Of a link.
+  Stage stage = Stage::kBetween;
   Chain chain;
   Family producer_family = Family::kOther;
   uint8_t port = 0;     // Which operand of the consumer.

@@ -116,8 +116,8 @@ class PlanBuilder {
   SharedPartition first_partition(uint32_t node) {
     if (!options_.share) return singletons_ ? singletons_ : singletons_ = partitioner_.singletons();
     const auto& slots = graph_.nodes[node].slots;
-    if (graph_.class_of(node).kind != NodeKind::kLink) {
-      return slots[0].column < 0 ? partitioner_.whole() : column(slots[0].column).partition;
+    if (graph_.class_of(node).kind == NodeKind::kConfigurable || graph_.options.problem == Problem::kTile) {
+      return column(slots[0].column).partition;
     }
     parts_.clear();
     for (const Slot slot : slots) {

@@ -67,7 +67,7 @@ Shape shape_like(const Module& module, int instruction, const Tensor& tensor) {
   return {.type = module.instructions[instruction].shape.type, .dims = tensor.dims};
 }
 
-// Links that share a tensor share its copy, so copies are told apart by place: two instructions and a port.
+// Two instructions, a port and two layouts.
 using CopyKey = std::tuple<int, int, int, Layout, Layout>;
 
 std::map<CopyKey, Copy> copies_of(const Module& module, const ModelGraph& graph, ConfigRef config) {
@@ -89,18 +89,13 @@ std::map<CopyKey, Copy> copies_of(const Module& module, const ModelGraph& graph,
     }
     if (own.kind != NodeKind::kLink) continue;
 
-    const Route route = route_of(graph.options.target, own, pins);
-    const auto& [made, left, taken, needed] = route.layouts;
-    const Shape shape = shape_like(module, node.producer, second);
-    if (route.copies[0]) {
-      add({node.producer, node.producer, shape_like(module, node.producer, first), at_producer(own.chain, made),
-           at_producer(own.chain, left), first.bytes(), node.executions},
-          -1);
-    }
-    if (route.copies[1])
-      add({node.producer, node.instruction, shape, left, taken, route.bytes, node.executions}, own.port);
-    if (route.copies[2])
-      add({node.instruction, node.instruction, shape, taken, needed, second.bytes(), node.executions}, own.port);
+    const Crossing crossing = crossing_of(graph.options.target, own, pins);
+    if (!crossing.copies) continue;
+    const int port = own.stage == Stage::kStore ? -1 : own.port;
+    const int typed = own.stage == Stage::kFetch ? module.instructions[node.instruction].operands[port] : node.producer;
+    add({node.producer, node.instruction, shape_like(module, typed, second), crossing.from, crossing.to, crossing.bytes,
+         node.executions},
+        port);
   }
   return copies;
 }
@@ -181,14 +176,25 @@ GraphView graph_view(Ranking& ranking, ConfigRef config) {
       vertex(node.instruction, is_tile ? -1 : node.slots[0].column);
   }
 
-  std::map<std::pair<size_t, size_t>, double> edges;
+  // The copies to and from a pin are drawn on the edges of its tensor.
+  std::map<std::pair<int, int>, double> of_pin;
+  std::vector<std::pair<size_t, double>> between;
   for (size_t index = 0; index < graph.nodes.size(); ++index) {
+    const NodeClass& link = graph.class_of(index);
+    if (link.kind != NodeKind::kLink) continue;
+    const Crossing crossing =
+        crossing_of(graph.options.target, link, choice_of(graph, index, *config.set, config.index).pins);
+    const double bytes = crossing.copies ? crossing.bytes : 0;
+    if (link.stage == Stage::kBetween) between.emplace_back(index, bytes);
+    if (link.stage != Stage::kBetween)
+      of_pin[{graph.nodes[index].instruction, link.stage == Stage::kStore ? -1 : link.port}] = bytes;
+  }
+  std::map<std::pair<size_t, size_t>, double> edges;
+  for (const auto& [index, bytes] : between) {
     const Node& node = graph.nodes[index];
-    if (graph.class_of(index).kind != NodeKind::kLink || node.producer == node.instruction) continue;
-    const Route route =
-        route_of(graph.options.target, graph.class_of(index), choice_of(graph, index, *config.set, config.index).pins);
+    if (node.producer == node.instruction) continue;
     edges[{vertex(node.producer, -1), vertex(node.instruction, -1)}] +=
-        route.bytes * static_cast<double>(std::ranges::count(route.copies, true));
+        bytes + of_pin[{node.producer, -1}] + of_pin[{node.instruction, graph.class_of(index).port}];
   }
   // A kernel has no links, and is small enough to show whole.
   const std::vector<Instruction>& instructions = ranking.program().module.instructions;

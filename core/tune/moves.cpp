@@ -40,7 +40,9 @@ std::vector<EditSource::Neighbour> EditSource::neighbours(const Pins& pins, Slot
     const NodeClass& link = graph_->class_of(index);
     const auto& slots = graph_->nodes[index].slots;
     const int own = slot.tensor == 0 ? 0 : 1;
-    if (link.kind != NodeKind::kLink || slots[own].column != slot.column || slots[own].tensor != slot.tensor) continue;
+    if (link.kind != NodeKind::kLink || link.stage != Stage::kBetween || slots[own].column != slot.column ||
+        slots[own].tensor != slot.tensor)
+      continue;
     const Slot other = slots[1 - own];
     const Layout there =
         resolved(link.tensors[1 - own], other.column < 0 ? Layout{} : pins[other.column][other.tensor]);
