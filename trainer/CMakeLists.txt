@@ -25,3 +25,6 @@ if(HLORANK_MPI AND MPI_CXX_FOUND)
   set_source_files_properties(cli/mpi.cpp PROPERTIES COMPILE_DEFINITIONS HLORANK_MPI)
   target_link_libraries(hlorank-train PRIVATE MPI::MPI_CXX)
 endif()
+
+add_executable(hlorank-simulate simulate/kernels.cpp simulate/main.cpp simulate/simulator.cpp)
+target_link_libraries(hlorank-simulate PRIVATE hlorank_trainer)

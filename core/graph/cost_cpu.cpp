@@ -23,7 +23,7 @@ double saturating(double pressure) { return pressure * pressure / (1 + pressure 
 
 double copy_cost(const Move& move, const Tensor& tensor, double bytes) {
   const CachePressure pressure = cache_pressure(move, tensor);
-  const double per_run = 0.35 + 0.5 * saturating(pressure.first_level) + 1.2 * saturating(pressure.second_level);
+  const double per_run = 0.45 + 0.5 * saturating(pressure.first_level) + 1.2 * saturating(pressure.second_level);
   return bytes * kNsPerByte + bytes * 8 / std::max(8, tensor.element_bits) / move.shared * per_run;
 }
 

@@ -8,10 +8,12 @@ namespace {
 
 constexpr double kLaunchNs = 500;
 
-// What is left of a copy's cost where the compiler repacks the tensor anyway.
-constexpr double kRepackedCopy = 0.02;
-
 double padding_of(double size, double unit) { return round_up(size, unit) / size; }
+
+// It slides one whole image over another, so its window is larger than its output.
+bool is_weight_gradient(const NodeClass& node) {
+  return node.family == Family::kConvolution && node.window > node.tensors[0].size_of(Role::kSpatial);
+}
 
 bool is_flexible(Family family) {
   return family != Family::kConvolution && family != Family::kDot && family != Family::kParameter &&
@@ -46,9 +48,11 @@ bool is_matrix_pair(const Tensor& tensor, int lanes, int sublanes) {
 void mark_repacked(NodeClass& convolution) {
   auto& [output, input, kernel] = convolution.tensors;
   if (input.size_of(Role::kSpatial) < kLanes) return;
-  input.repacked = kernel.repacked =
-      std::min(input.size_of(Role::kRows), input.size_of(Role::kContracting)) < kSublanes;
-  output.repacked = std::min(output.size_of(Role::kRows), output.size_of(Role::kColumns)) < kSublanes;
+  const double batch = input.size_of(Role::kRows);
+  input.repacked = kernel.repacked = batch > 1 && std::min(batch, input.size_of(Role::kContracting)) < kSublanes;
+
+  output.repacked = (input.repacked || is_weight_gradient(convolution)) &&
+                    std::min(output.size_of(Role::kRows), output.size_of(Role::kColumns)) < kSublanes;
 }
 
 double working_padding(const Tensor& tensor, Layout pin) {
@@ -61,7 +65,7 @@ double working_padding(const Tensor& tensor, Layout pin) {
 bool tpu_needs_copy(const NodeClass& link, const NodePins& pins, Layout from, Layout to) {
   if ((pins[0].empty() && is_flexible(link.producer_family)) || (pins[1].empty() && is_flexible(link.family)))
     return false;
-  if (from.size() < 2 || to.size() < 2) return false;
+  if (from.size() < 2 || to.size() < 2 || link.tensors[0].repacked || link.tensors[1].repacked) return false;
   if (from[0] != to[0] || from[1] != to[1]) return true;
   const Dims& dims = link.tensors[1].dims;
   return pins[0].size() > 2 && pins[1].size() > 2 && !move_between(dims, from, dims, to).free;
@@ -77,10 +81,16 @@ bool tpu_reshape_copies(const NodeClass& reshape, const NodePins& pins) {
 }
 
 // The output's lanes lie across the unit and its sublanes stream through it. The contraction, with the window, fills
-// its depth.
+// its depth; but a weight gradient contracts over the batch, a register at a time, in lanes or in sublanes.
 double matrix_unit_use(const NodeClass& node, const NodePins& pins) {
-  const double depth = node.tensors[2].size_of(Role::kContracting) * node.window;
-  return 1 / (working_padding(node.tensors[0], pins[0]) * padding_of(depth, kLanes));
+  const auto& [output, input, kernel] = node.tensors;
+  const double depth = kernel.size_of(Role::kContracting);
+  double depth_padding = padding_of(depth * node.window, kLanes);
+  if (is_weight_gradient(node) && !input.repacked && input.rank() >= 2) {
+    depth_padding =
+        padding_of(depth, input.roles[resolved(input, pins[1])[0]] == Role::kContracting ? kLanes : kSublanes);
+  }
+  return 1 / (working_padding(output, pins[0]) * depth_padding);
 }
 
 CostTerms tpu_instruction_cost(const NodeClass& node, const NodePins& pins) {
@@ -106,9 +116,9 @@ CostTerms tpu_link_cost(const NodeClass& link, const NodePins& pins) {
   if (pins[1].empty() && is_flexible(link.family)) to = from;
 
   const double pass = crossing.bytes * (from + to) / kTpuBytesPerNs;
-  const double copy = (kLaunchNs + pass) * (link.tensors[0].repacked || link.tensors[1].repacked ? kRepackedCopy : 1);
+
   return {static_cast<float>(pass * (link.chain.steps == 0 ? 0.02 : 0.25) / link.fan_in),
-          static_cast<float>(crossing.copies ? copy : 0)};
+          static_cast<float>(crossing.copies ? kLaunchNs + pass : 0)};
 }
 
 }  // namespace hlorank

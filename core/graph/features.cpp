@@ -23,11 +23,23 @@ float rough_log2(double value) {
   return static_cast<float>(static_cast<int>(bits >> 23) - 127) + fraction + 0.346F * fraction * (1 - fraction);
 }
 
+// Without the pins that cannot matter, so that configs which differ only in those get the same score.
+NodePins pins_that_hold(const GraphOptions& options, const NodeClass& node, NodePins pins) {
+  for (int tensor = 0; options.target == Target::kTpu && options.analytic_prior && tensor < kTensorsPerNode; ++tensor) {
+    if (node.tensors[tensor].repacked || node.tensors[tensor].rank() < 2) pins[tensor] = {};
+  }
+  return pins;
+}
+
 // Appends features to a row, or with no row only counts them. Each group takes the same room whatever the node is.
 class FeatureWriter {
  public:
   FeatureWriter(const GraphOptions& options, const NodeClass& node, const Choice& choice, float* row)
-      : options_(options), node_(node), pins_(choice.pins), tile_(choice.tile), row_(row) {}
+      : options_(options),
+        node_(node),
+        pins_(pins_that_hold(options, node, choice.pins)),
+        tile_(choice.tile),
+        row_(row) {}
 
   size_t write(const CostTerms& terms) {
     one_hot(node_.kind, 4);
@@ -268,7 +280,7 @@ class FeatureWriter {
 
   const GraphOptions& options_;
   const NodeClass& node_;
-  const NodePins& pins_;
+  NodePins pins_;
   const Tile* tile_;
   float* row_;
   size_t count_ = 0;

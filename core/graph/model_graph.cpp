@@ -21,6 +21,7 @@ namespace {
 using Edge = std::pair<uint32_t, uint32_t>;
 
 constexpr int kAbsent = -1;
+constexpr double kCallNs = 20000;  // What it takes to start any program.
 
 Neighbours packed(std::vector<Edge> edges, size_t count) {
   std::ranges::sort(edges);
@@ -45,6 +46,7 @@ class GraphBuilder {
         column_of_(module_.instructions.size(), kAbsent),
         node_of_(module_.instructions.size(), kAbsent) {
     graph_.options = options;
+    graph_.fixed_cost = is_tile() ? 0 : kCallNs;
     if (!options.links || is_tile()) flow_.links.clear();
     if (is_tile() && !module_.instructions.empty()) column_of_[tiled_instruction(module_)] = 0;
     columns_ = is_tile() ? 1 : program.configurable.size();

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstddef>
+
+#include "data/configs.hpp"
+#include "graph/model_graph.hpp"
+
+namespace hlorank {
+
+// A simulated TPU runtime, in nanoseconds. It adds to the analytic cost two things that no single node shows: an
+// unpinned reshape takes its neighbours' layouts, and consumers that want the same layout share one copy.
+double simulated_runtime(const ModelGraph& graph, const ConfigSet& configs, size_t config);
+
+}  // namespace hlorank
