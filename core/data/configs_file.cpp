@@ -87,10 +87,12 @@ class ConfigsReader {
   double read_time(const Json& config, const char* name) const {
     const Json* time = field(config, name);
     if (time == nullptr) return 0;
-    if (!time->is_number() || time->get<double>() < 0) {
+    // Protocol buffers' JSON puts 64-bit numbers in quotes.
+    const Json number = time->is_string() ? Json::parse(time->get<std::string>(), nullptr, false) : *time;
+    if (!number.is_number() || number.get<double>() < 0) {
       fail(std::string(name) + " must be a number that is not negative, but is " + shown(*time));
     }
-    return time->get<double>();
+    return number.get<double>();
   }
 
   Tile read_tile(const Json& tile) const {
@@ -200,6 +202,33 @@ class ConfigsReader {
   throw Error(ErrorCode::kInvalidConfig, "The configs file " + complaint);
 }
 
+std::string json_fault(std::string_view text, size_t offset) {
+  if (offset >= text.size()) return "is cut short";
+  const std::string_view rest = text.substr(offset);
+  if (rest.starts_with("NaN") || rest.starts_with("Infinity")) {
+    return "holds NaN or Infinity, which JSON does not allow. For an untimed config, write null";
+  }
+  const size_t previous = text.substr(0, offset).find_last_not_of(" \t\r\n");
+  const bool follows_comma = previous != std::string_view::npos && text[previous] == ',';
+  return follows_comma && (rest[0] == ']' || rest[0] == '}') ? "has a comma before this bracket; remove it"
+                                                             : "is not valid JSON";
+}
+
+// Skips the lines of a Markdown fence, but not their ends, so that line numbers hold.
+std::string_view without_fence(std::string_view text) {
+  const size_t close = text.rfind("```");
+  const size_t start = text.find('\n');
+  return text.starts_with("```") && start < close ? text.substr(start, close - start) : text;
+}
+
+std::string read_target(const Json& target) {
+  std::string name = target.is_string() ? target.get<std::string>() : "";
+  std::erase_if(name, is_space);
+  for (char& c : name) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  if (name != "cpu" && name != "tpu") fail_file("has target " + shown(target) + R"(; use "cpu" or "tpu".)");
+  return name;
+}
+
 // Hands each config to the reader as soon as it is complete and drops it, as a whole file's tree would be huge.
 Json parse_streaming(std::string_view text, ConfigsReader& reader) {
   using Event = Json::parse_event_t;
@@ -218,10 +247,8 @@ Json parse_streaming(std::string_view text, ConfigsReader& reader) {
   try {
     return Json::parse(text, on_event, true, true);
   } catch (const Json::parse_error& error) {
-    const bool cut_short = error.byte > text.size();
-    Lexer(text).fail_at(std::max<size_t>(error.byte, 1) - 1,
-                        cut_short ? "the configs file is cut short" : "the configs file is not valid JSON",
-                        ErrorCode::kInvalidConfig);
+    const size_t offset = std::max<size_t>(error.byte, 1) - 1;
+    Lexer(text).fail_at(offset, "the configs file " + json_fault(text, offset), ErrorCode::kInvalidConfig);
   } catch (const Json::out_of_range&) {
     fail_file("holds a number that is too large.");
   }
@@ -254,7 +281,7 @@ ConfigsFile read_configs(std::string_view bytes, const Program& program) {
     throw Error(ErrorCode::kLimitExceeded, "The configs file is larger than 512 MB. Split it into several.");
   }
   std::string storage;
-  const std::string_view text = to_utf8(bytes, storage);
+  const std::string_view text = without_fence(to_utf8(bytes, storage));
   if (Lexer(text).at_end()) fail_file("is empty. It should look like " + std::string(kExample));
   ConfigsReader reader(program);
   const Json root = parse_streaming(text, reader);
@@ -265,10 +292,7 @@ ConfigsFile read_configs(std::string_view bytes, const Program& program) {
     if (version != nullptr && whole_number(*version) != kConfigsFileVersion) {
       fail_file("has version " + shown(*version) + ", but this hlorank reads version 1. Update hlorank.");
     }
-    if (const Json* target = field(root, "target")) {
-      if (*target != "cpu" && *target != "tpu") fail_file("has target " + shown(*target) + R"(; use "cpu" or "tpu".)");
-      file.target = target->get<std::string>();
-    }
+    if (const Json* target = field(root, "target")) file.target = read_target(*target);
     const Json* tau = field(root, "retest_tau");
     if (tau != nullptr && tau->is_number()) file.retest_tau = tau->get<double>();
     if (!root.contains("configs") && (root.contains("layouts") || root.contains("tile"))) reader.add(root);

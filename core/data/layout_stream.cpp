@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 #include <utility>
 
+#include "base/random.hpp"
 #include "data/pins.hpp"
 #include "data/tpugraphs_encoding.hpp"
 
@@ -14,24 +16,17 @@ namespace {
 constexpr std::string_view kArray = "node_config_feat";
 constexpr int kSlots = kTensorsPerNode * tpugraphs::kListHead;
 
-// Emscripten's memcmp goes byte by byte when a pointer is not aligned.
-bool same_bytes(const char* first, const char* second, size_t size) {
-  uint64_t difference = 0;
-  size_t at = 0;
-  for (; at + 8 <= size; at += 8) {
-    uint64_t left = 0;
-    uint64_t right = 0;
-    std::memcpy(&left, first + at, 8);
-    std::memcpy(&right, second + at, 8);
-    difference |= left ^ right;
-  }
-  for (; at < size; ++at) difference |= static_cast<uint8_t>(first[at] ^ second[at]);
-  return difference == 0;
+constexpr size_t kRecentPatterns = 1024;
+
+uint64_t word_at(const char* bytes) {
+  uint64_t word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  return word;
 }
 
 }  // namespace
 
-LayoutStream::LayoutStream(NpyHeader header) : header_(std::move(header)) {
+LayoutStream::LayoutStream(NpyHeader header) : header_(std::move(header)), recent_(kRecentPatterns) {
   if (header_.shape.size() != 3 || header_.shape[2] != kSlots) {
     fail_array(kArray, "has shape " + shape_text(header_) + ", but should have (configs, nodes, 18)");
   }
@@ -69,21 +64,27 @@ void LayoutStream::put(NodePins& pins, int slot, double value) const {
   layout.push_back(static_cast<int>(value));
 }
 
+const NodePins& LayoutStream::pins_of(const char* items) {
+  const size_t last = (unit_ - 1) / 8;
+  const auto word = [&](size_t place) { return word_at(items + std::min(8 * place, unit_ - 8)); };
+  uint64_t hash = 0;
+  for (size_t place = 0; place <= last; ++place) hash = std::rotl(hash, 7) + word(place);
+  Pattern& pattern = recent_[mix_bits(hash) % kRecentPatterns];
+  uint64_t difference = 0;
+  for (size_t place = 0; place <= last; ++place) difference |= pattern.words[place] ^ word(place);
+  if (difference == 0 && pattern.is_set) return pattern.pins;
+
+  std::array<double, kSlots> values{};
+  header_.decode(items, header_.item_size, values);
+  pattern = {.is_set = true};
+  for (int slot = 0; slot < kSlots; ++slot) put(pattern.pins, slot, values[slot]);
+  for (size_t place = 0; place <= last; ++place) pattern.words[place] = word(place);
+  return pattern.pins;
+}
+
 void LayoutStream::add_node(const char* items) {
-  if (config_ == 0) {
-    last_items_.append(items, unit_);
-    last_choices_.push_back(0);
-  }
-  char* const last = &last_items_[column_ * unit_];
-  if (config_ == 0 || !same_bytes(items, last, unit_)) {
-    std::array<double, kSlots> values{};
-    header_.decode(items, header_.item_size, values);
-    NodePins pins{};
-    for (int slot = 0; slot < kSlots; ++slot) put(pins, slot, values[slot]);
-    last_choices_[column_] = configs_.intern(column_, pins);
-    std::memcpy(last, items, unit_);
-  }
-  if (last_choices_[column_] != 0) configs_.set_choice(config_, column_, last_choices_[column_]);
+  const uint32_t choice = configs_.intern(column_, pins_of(items));
+  if (choice != 0) configs_.set_choice(config_, column_, choice);
   if (++column_ < configs_.columns()) return;
   column_ = 0;
   ++config_;

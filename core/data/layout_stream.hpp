@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,7 +21,10 @@ class LayoutStream {
   ConfigSet finish();
 
  private:
+  using Words = std::array<uint64_t, 36>;  // Room for 18 items of the widest type.
+
   void add_node(const char* items);
+  const NodePins& pins_of(const char* items);
   void add_item_in_fortran_order(const char* item);
   void put(NodePins& pins, int slot, double value) const;
 
@@ -32,9 +37,13 @@ class LayoutStream {
   size_t column_ = 0;
   int slot_ = 0;
 
-  // Most nodes repeat the config before, and comparing their bytes is far cheaper than decoding them.
-  std::string last_items_;
-  std::vector<uint32_t> last_choices_;
+  // A file has few distinct patterns of 18 items, and finding one again is far cheaper than decoding it.
+  struct Pattern {
+    Words words{};
+    NodePins pins{};
+    bool is_set = false;
+  };
+  std::vector<Pattern> recent_;  // By a hash of the words.
 };
 
 }  // namespace hlorank

@@ -188,7 +188,7 @@ TEST_CASE("tuning files give their runs, without the failed ones") {
 }
 
 TEST_CASE("TpuGraphs arrays become a module and configs, in any dtype and order") {
-  for (const char* name : {"layout.npz", "layout_zip64.npz", "layout_fortran_stored.npz"}) {
+  for (const char* name : {"layout.npz", "layout_zip64.npz", "layout_int8.npz", "layout_fortran_stored.npz"}) {
     const Program program = load_program(fixture_path(name));
     CHECK(configs_of(program) == Strings{R"({"layouts":{}}100)",
                                          R"({"layouts":{"dot.2":{"output":[0,1],"operands":[null,[1]]}}}0)",
@@ -248,7 +248,9 @@ TEST_CASE("a configs file of version 1 opens, however it was saved") {
   Program program = program_with_ambiguous_names();
   const std::string text = fixture("version1.configs.json");
   const std::string bare = text.substr(text.find('['), text.rfind(']') + 1 - text.find('['));
-  for (const std::string& saved : {text, "\xef\xbb\xbf" + text, "\xff\xfe" + utf16(text, false), bare}) {
+  for (const std::string& saved :
+       {text, "\xef\xbb\xbf" + text, "\xff\xfe" + utf16(text, false), bare, "```json\n" + text + "```\n",
+        replaced(text, "1000", "\"1000\""), replaced(text, "cpu", "CPU")}) {
     program.configs = read_configs(saved, program).configs;
     CHECK(configs_of(program) == Strings{R"({"layouts":{}}1000)",
                                          R"({"layouts":{"dot.3":{"output":[0,1],"operands":[null,[0]]}}}1251)",
@@ -268,6 +270,8 @@ TEST_CASE("a bad config is refused with its cause") {
            {"[]", "no configs"},
            {"[\n{\"layouts\": {}},\n{oops}]", "Line 3"},
            {R"([{"layouts": {})", "cut short"},
+           {R"([{"layouts": {}}, ])", "comma"},
+           {R"([{"layouts": {}, "runtime_ns": NaN}])", "write null"},
            {R"({"version": 2, "configs": []})", "version 2"},
            {R"({"target": "gpu", "configs": []})", "gpu"},
            {R"([{"layouts": {}}, {"name": "n"}])", "Config 1 (\"n\"): it has neither"},

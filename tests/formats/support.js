@@ -31,7 +31,7 @@ export async function newCore() {
 export async function inspectIn(core, data) {
   const reader = core.call("reader_start");
   const sink = {
-    beginFile: (_, size) => core.call("reader_begin_file", { reader, size }),
+    beginFile: (name, size) => core.call("reader_begin_file", { reader, size }, Buffer.from(name)),
     append: (bytes) => core.call("reader_append", { reader }, bytes),
     endFile: () => core.call("reader_end_file", { reader }),
   };
