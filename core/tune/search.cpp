@@ -18,8 +18,10 @@ constexpr size_t kMaxIdleRounds = 2;
 constexpr size_t kMaxStoredPins = size_t{4} << 20;
 
 // Shares of the cost round an edit. A smaller gain is the model's noise, and not worth a pin.
-constexpr double kGainToPin = 0.01;
-constexpr double kLossToUnpin = 0.003;
+constexpr double kGainToPin = 0.02;
+constexpr double kLossToUnpin = 0.005;
+// The cost round a tiny instruction counts as at least this share of an average one's.
+constexpr double kLeastStake = 0.5;
 
 int pin_count(const NodePins& pins) {
   return static_cast<int>(std::ranges::count_if(pins, [](Layout layout) { return !layout.empty(); }));
@@ -143,6 +145,7 @@ std::vector<const Search::Trial*> Search::compatible(std::span<const Trial* cons
 }
 
 void Search::learn_from_trials(const Matrix& costs) {
+  const double total = std::accumulate(costs.row(0), costs.row(1), 0.0);
   std::vector<const Trial*> by_change;
   for (Trial& trial : trials_) {
     double before = 0;
@@ -150,6 +153,7 @@ void Search::learn_from_trials(const Matrix& costs) {
       before += costs.row(0)[node];
       trial.change += static_cast<double>(costs.row(trial.config)[node]) - costs.row(0)[node];
     }
+    before = std::max(before, kLeastStake * total / static_cast<double>(current_.size()));
     int added_pins = 0;
     for (const auto& [column, pins] : trial.edit) added_pins += pin_count(pins) - pin_count(current_[column]);
     trial.helps = trial.change <
@@ -160,7 +164,6 @@ void Search::learn_from_trials(const Matrix& costs) {
 
   if (bases_.empty() || bases_.back() != current_) bases_.push_back(current_);
   const size_t base = bases_.size() - 1;
-  const double total = std::accumulate(costs.row(0), costs.row(1), 0.0);
   for (size_t i = 0; i < std::min<size_t>(by_change.size(), 8); ++i) {
     best_trials_.emplace(total + by_change[i]->change, Lead{base, by_change[i]->edit});
   }
@@ -240,7 +243,7 @@ void Search::plan_finalists() {
     add_lead(best_trials_.begin()->second, finalists_);
   }
   for (const Lead& lead : landmarks_) add_lead(lead, finalists_ * 2 / 5);
-  for (const auto& [cost, lead] : best_trials_) add_lead(lead, finalists_ * 9 / 10);
+  for (const auto& [cost, lead] : best_trials_) add_lead(lead, finalists_ * 4 / 5);
 
   for (const double density : {0.1, 0.5}) {
     if (batch_.size() == finalists_) break;

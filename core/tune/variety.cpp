@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace hlorank {
 namespace {
@@ -10,7 +11,9 @@ namespace {
 constexpr size_t kCandidates = 48;
 constexpr size_t kLeastCandidates = 33;
 constexpr size_t kTop = 10;
-constexpr double kTopDistance = 0.12;
+constexpr double kTopDistance = 0.2;
+// No model here resolves a smaller gain, so such a config is only the default with idle pins.
+constexpr double kLeastGain = 0.005;
 
 }  // namespace
 
@@ -28,6 +31,12 @@ std::vector<uint32_t> varied_configs(const ConfigSet& configs, std::span<const d
   std::iota(order.begin(), order.end(), 1U);
   std::erase_if(order, [&](uint32_t config) { return !std::isfinite(log_costs[config]); });
   std::ranges::stable_sort(order, {}, [&](uint32_t config) { return log_costs[config]; });
+
+  std::vector<uint32_t> material = order;
+  std::erase_if(material, [&](uint32_t config) {
+    return log_costs[config] < log_costs[0] && log_costs[config] > log_costs[0] - kLeastGain;
+  });
+  if (material.size() >= kLeastCandidates) order = std::move(material);
 
   // The bar comes down until enough pass it; at 0 every config does.
   for (double bar = kTopDistance;; bar = bar > 1e-3 ? bar / 2 : 0) {
