@@ -73,6 +73,7 @@ std::vector<Program> load(const fs::path& path, const ReadOptions& options) {
     for (const fs::path& file : files_of_input(path)) unpack_into(reader, file.string(), read_bytes(file));
     return reader.finish_all();
   } catch (const Error& error) {
+    // Name the file, unless the message starts with its name or that of the configs beside it.
     const std::string stem = without_gz(path).replace_extension().string();
     if (std::string_view(error.what()).substr(0, stem.size() + 20).find(stem) != std::string_view::npos) throw;
     throw in_file(path.string(), error);

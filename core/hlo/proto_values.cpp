@@ -135,6 +135,7 @@ std::string float_text(uint64_t bits, const PrimitiveType& type) {
   if (type.specials == Specials::kIeee && exponent == top) return sign + (mantissa == 0 ? "inf" : "nan");
   if (type.specials == Specials::kNanAtAllOnes && exponent == top && mantissa == full) return sign + "nan";
   if (type.specials == Specials::kNanAtNegativeZero && negative && exponent + mantissa == 0) return "nan";
+  if (negative && exponent + mantissa == 0) return "-0.0";  // XLA reads "-0" as an integer.
   const bool subnormal = exponent == 0 && type.mantissa_bits > 0;
   const int power = (subnormal ? 1 : static_cast<int>(exponent)) - static_cast<int>(top / 2) - type.extra_bias;
   const double value =
