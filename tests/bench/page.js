@@ -10,17 +10,35 @@ const DUMP = process.argv[2] ?? `${root}../shared/data/hlo/ROCm+xla/benchmarks/h
 const WARM_UP_FILES = 50;
 const FILES = 200;
 
-// Isolation is only for the memory reading, which then covers the workers and their WebAssembly memories.
+// Isolation is only for the reading of JavaScript's memory, in the page and its workers.
 const isolation = { "cross-origin-opener-policy": "same-origin", "cross-origin-embedder-policy": "require-corp" };
 const site = await serve(writeSite(), { headers: isolation });
 const browser = await launchChromium(["--enable-blink-features=ForceEagerMeasureMemory"]);
 
+/** Runs in a worker. The browser's own reading leaves WebAssembly's memory out, so its size is noted at each use. */
+function watchWasmMemory() {
+  const { get } = Object.getOwnPropertyDescriptor(WebAssembly.Memory.prototype, "buffer");
+  Object.defineProperty(WebAssembly.Memory.prototype, "buffer", {
+    get() {
+      const buffer = get.call(this);
+      self.wasmBytes = buffer.byteLength;
+      return buffer;
+    },
+  });
+}
+
+async function memoryOf(page) {
+  const script = await page.evaluate(async () => (await performance.measureUserAgentSpecificMemory()).bytes);
+  const wasm = await page.workers()[0].evaluate(() => self.wasmBytes);
+  return `JavaScript ${(script / 1e6).toFixed(1)} MB, WebAssembly ${(wasm / 1e6).toFixed(1)} MB`;
+}
+
 async function openPage() {
   const page = await browser.newPage({ viewport: { width: 1360, height: 820 } });
   const { ranked } = await watch(page, 300_000);
+  page.once("worker", (worker) => worker.evaluate(watchWasmMemory));
   await page.goto(site.url);
-  const megabytes = () => page.evaluate(async () => (await performance.measureUserAgentSpecificMemory()).bytes / 1e6);
-  return { page, ranked, megabytes };
+  return { page, ranked };
 }
 
 /** On a busy machine the clock also counts time spent waiting for a core, so the thread's CPU time is given too. */
@@ -37,7 +55,7 @@ async function reportLongestTask(name, page, act) {
 }
 
 async function largeDump() {
-  const { page, ranked, megabytes } = await openPage();
+  const { page, ranked } = await openPage();
   await reportLongestTask("Large dump", page, async () => {
     await page.locator("#files").setInputFiles(DUMP);
     await ranked();
@@ -52,7 +70,7 @@ async function largeDump() {
     await page.getByRole("button", { name: "Pinned HLO" }).click();
     await page.locator("pre", { hasText: "HloModule" }).waitFor();
   });
-  console.log(`Large dump: ${(await megabytes()).toFixed(0)} MB in the page and its workers`);
+  console.log(`Large dump: ${await memoryOf(page)}`);
   await page.close();
 }
 
@@ -80,8 +98,7 @@ async function longTable() {
 }
 
 async function manyFiles() {
-  const { page, ranked, megabytes } = await openPage();
-  const readings = [];
+  const { page, ranked } = await openPage();
   for (let count = 1; count <= WARM_UP_FILES + FILES; count++) {
     // The page's own calls, since an automation handle to an element would keep it alive.
     await page.evaluate((text) => document.querySelector("hlo-rank").open(text), chain(2 + (count % 10), `p${count}`));
@@ -91,9 +108,8 @@ async function manyFiles() {
       const graph = () => within(within(within(document, "hlo-rank"), "hlo-rank-results"), "hlo-rank-graph");
       while (!graph()?.querySelector(".node")) await new Promise(requestAnimationFrame);
     });
-    if (count % WARM_UP_FILES === 0) readings.push(`${count}: ${(await megabytes()).toFixed(2)} MB`);
+    if (count % WARM_UP_FILES === 0) console.log(`After ${count} files: ${await memoryOf(page)}`);
   }
-  console.log(`Memory after so many files: ${readings.join(", ")}`);
   await page.close();
 }
 

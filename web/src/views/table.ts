@@ -33,7 +33,8 @@ function sortedPlaces(rows: RankedConfig[], { column, descending }: Sort): numbe
   if (column === "name") {
     // Input order is mostly name order already, which leaves the slow collator little to do.
     const { compare } = new Intl.Collator("en", { numeric: true });
-    places.sort((a, b) => row(a).index - row(b).index).sort((a, b) => compare(row(a).name, row(b).name));
+    for (const [at, { index }] of rows.entries()) places[index] = at + 1;
+    places.sort((a, b) => compare(row(a).name, row(b).name));
   }
   return descending ? places.reverse() : places;
 }
