@@ -4,7 +4,9 @@ import { Graph, layout } from "@dagrejs/dagre";
 
 export const NODE_HEIGHT = 46;
 const ROW_GAP = 44;
-const GAP = 16;
+/** The room on either side of a node, and of an edge that passes between nodes. */
+const NODE_MARGIN = 9;
+const EDGE_MARGIN = 4;
 const SWEEPS = 40;
 /** Each sweep draws everything this much towards the middle. */
 const CENTRING = 0.03;
@@ -41,8 +43,9 @@ function settleRow(row: Slot[]): void {
   };
   let edge = 0;
   for (const slot of row) {
-    const offset = edge + slot.width / 2;
-    edge += slot.width + GAP;
+    const half = slot.width > 0 ? slot.width / 2 + NODE_MARGIN : EDGE_MARGIN;
+    const offset = edge + half;
+    edge = offset + half;
     const mean = slot.linked.reduce((sum, other) => sum + other.x, 0) / Math.max(1, slot.linked.length);
     blocks.push({ members: [{ slot, offset }], sum: mean * (1 - CENTRING) - offset });
     while (position(-2) > position(-1)) {

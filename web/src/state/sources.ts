@@ -85,7 +85,7 @@ export const isModel = ({ name }: Source): boolean => /\.hlorank$/i.test(name);
 
 /** Whether this is a configs file, going by its start: its name can be anything. */
 export async function isConfigs({ name, data }: NamedContent): Promise<boolean> {
-  if (/\.configs\.json$/i.test(name)) return true;
+  if (/\.configs\.json(\.gz)?$/i.test(name)) return true;
   const start =
     typeof data === "string" ? data.slice(0, 4096) : await new Blob([data as BlobPart]).slice(0, 4096).text();
   return /^\s*[{[]/.test(start) && /"(configs|layouts|tile)"\s*:/.test(start);

@@ -64,6 +64,7 @@ class Measured extends LitElement {
       marginTop: 28,
       marginBottom: 42,
       inset: 14,
+      insetBottom: 26,
       grid: true,
       x: {
         type: scaleType(points.map((point) => point.score)),
@@ -80,7 +81,7 @@ class Measured extends LitElement {
       marks: [
         dot(points, { ...position, r: points.length > 300 ? 2.5 : 4.5, title, className: "points" }),
         dot(standard, { ...position, r: 5, className: "standard" }),
-        text(standard, { ...position, text: () => "default", dy: -15, className: "standard" }),
+        text(standard, { ...position, text: () => "default", dy: 15, className: "standard" }),
         dot(
           points.filter((point) => point.place === this.place),
           { ...position, r: 8, className: "selected" },
