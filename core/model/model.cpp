@@ -8,9 +8,10 @@
 
 #include "base/error.hpp"
 #include "graph/features.hpp"
+#include "model/weight_codec.hpp"
 
 // The file: kMagic, the format version and the header's length (32 bits each), the header in JSON, the weights as
-// 32-bit floats, and a 64-bit FNV-1a hash of all that. Numbers are little-endian.
+// 32-bit floats or in 8 bits, and a 64-bit FNV-1a hash of all that. Numbers are little-endian.
 
 namespace hlorank {
 namespace {
@@ -122,9 +123,11 @@ std::string write_model(const Model& model) {
               {"head", head_name(architecture.head)}};
   for_each_field(architecture, [&](const char* name, const auto& field) { fields[name] = field; });
   const Card& card = model.card;
+  const std::optional<std::string> compact = encode_8_bits(model.network.weights());
   const Json header{
       {"architecture", fields},
       {"feature_version", kFeatureVersion},
+      {"eight_bits", compact.has_value()},
       {"card",
        {{"name", card.name}, {"caveat", card.caveat}, {"simulated", card.simulated}, {"details", card.details}}},
       {"parameters", shapes_of(model.network.weights())}};
@@ -134,7 +137,7 @@ std::string write_model(const Model& model) {
   append(bytes, kFormatVersion);
   append(bytes, static_cast<uint32_t>(text.size()));
   bytes += text;
-  for (const float weight : model.network.weights().values) append(bytes, weight);
+  bytes += compact ? *compact : encode_floats(model.network.weights());
   append(bytes, checksum(bytes));
   return bytes;
 }
@@ -159,11 +162,13 @@ Model read_model(std::string_view bytes) {
   if (header_size > body.size() - kPreamble) refuse_damaged("its header runs past its end");
 
   try {
-    Model model = model_of_header(Json::parse(body.substr(kPreamble, header_size)));
-    std::vector<float>& weights = model.network.weights().values;
-    const std::string_view stored = body.substr(kPreamble + header_size);
-    if (stored.size() != weights.size() * sizeof(float)) refuse_damaged("it has the wrong number of weights");
-    std::memcpy(weights.data(), stored.data(), stored.size());
+    const Json header = Json::parse(body.substr(kPreamble, header_size));
+    Model model = model_of_header(header);
+    if (!decode_weights(body.substr(kPreamble + header_size), header.value("eight_bits", false),
+                        model.network.weights())) {
+      refuse_damaged("it has the wrong number of weights");
+    }
+    const std::vector<float>& weights = model.network.weights().values;
     if (!std::ranges::all_of(weights, [](float x) { return std::isfinite(x); }))
       refuse_damaged("a weight is not finite");
     return model;

@@ -29,7 +29,7 @@ export function native(program, args) {
  * @param {string[]} [more]
  */
 export function train(model, data, options, more = []) {
-  const fixed = ["--valid-share", "0", "--no-curve", "--restart", "--quiet"];
+  const fixed = ["--valid-share", "0", "--no-curve", "--restart", "--quiet", "--8-bit"];
   native("hlorank-train", ["train", ...data, "-o", model, ...fixed, ...options.split(" "), ...more]);
 }
 

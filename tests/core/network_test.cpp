@@ -10,8 +10,10 @@
 
 #include "model/model.hpp"
 #include "model/scorer.hpp"
+#include "model/weight_codec.hpp"
 #include "nn/kernels.hpp"
 #include "sample_programs.hpp"
+#include "trainer/files.hpp"
 #include "tune/candidates.hpp"
 
 using namespace hlorank;
@@ -185,6 +187,35 @@ TEST_CASE("a model file keeps its architecture, card and weights") {
   CHECK(read.network.weights().values == model.network.weights().values);
   CHECK(read.card.details == model.card.details);
   CHECK(read.card.simulated);
+}
+
+TEST_CASE("weights rounded to 8 bits are stored whole in a third of the room") {
+  Model model{shaken_network(variant(0)), {}};
+  const size_t as_floats = write_model(model).size();
+  const std::vector<float> exact = model.network.weights().values;
+  round_to_8_bits(model.network.weights());
+  const std::string bytes = write_model(model);
+  CHECK(bytes.size() < as_floats / 3);
+  const std::vector<float> read = read_model(bytes).network.weights().values;
+  CHECK(read == model.network.weights().values);
+  CHECK(std::ranges::equal(read, exact, [](float a, float b) { return std::abs(a - b) < 0.01; }));
+}
+
+// The signature moves with any change to the graph, the features or the costs, which stored models depend on.
+TEST_CASE("model files of version 1 score as they did when they were written") {
+  const auto [name, signature] = GENERATE(table<std::string, double>(
+      {{"cpu-layout", 111.42535}, {"tpu-layout", 94.83917}, {"tpu-tile", 117.77491}, {"baseline", 2.85220}}));
+  CAPTURE(name);
+  const Model model = read_model(read_file(HLORANK_ROOT "/tests/fixtures/models/version1-" + name + ".hlorank"));
+  const GraphOptions& options = model.network.architecture().graph;
+  const bool is_tile = options.problem == Problem::kTile;
+  const Program program = read_program(is_tile ? kKernel : kBlocks);
+  const ModelGraph graph = build_graph(program, options);
+  const ConfigSet configs = is_tile ? sample_tiles() : random_configs(program, options.target, 9, 0.5, 3);
+  Scorer scorer(model.network, graph);
+  scorer.set_reference(configs);
+  const std::vector<double> log_costs = scorer.log_costs(configs);
+  CHECK_THAT(std::accumulate(log_costs.begin(), log_costs.end(), 0.0), WithinAbs(signature, 1e-4));
 }
 
 TEST_CASE("a damaged model file is refused with the cause") {
