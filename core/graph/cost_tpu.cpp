@@ -23,14 +23,16 @@ bool is_flexible(Family family) {
 }  // namespace
 
 Layout tpu_default_layout(const Tensor& tensor) {
+  const bool is_matrix = std::ranges::any_of(tensor.roles, [](Role role) { return role != Role::kOther; });
   Layout best = row_major(tensor.rank());
   double least = 0;
   for (int lanes = tensor.rank() - 1; lanes >= 0; --lanes) {
     for (int sublanes = tensor.rank() - 1; sublanes >= 0; --sublanes) {
-      if (!is_matrix_pair(tensor, lanes, sublanes)) continue;
+      if (is_matrix ? !is_matrix_pair(tensor, lanes, sublanes) : lanes == sublanes) continue;
       const Layout layout = layout_of({lanes, sublanes}).completed(tensor.rank());
       const double padding = padding_ratio(tensor, layout);
-      if (least > 0 && padding >= least) continue;
+      // Any other tensor leaves row-major order only to save much padding, since that order makes reshapes free.
+      if (least > 0 && padding * (is_matrix ? 1 : 2) >= least) continue;
       best = layout;
       least = padding;
     }
@@ -75,6 +77,12 @@ bool tpu_reshape_copies(const NodeClass& reshape, const NodePins& pins) {
   const Tensor& output = reshape.tensors[0];
   const Tensor& input = reshape.tensors[1];
   if (output.rank() == 0 || input.rank() == 0) return false;
+  // With one side left to it, the compiler adds or drops dimensions of size 1 for nothing.
+  const auto sizes = [](Dims dims) {
+    std::erase(dims, 1);
+    return dims;
+  };
+  if ((pins[0].empty() || pins[1].empty()) && sizes(output.dims) == sizes(input.dims)) return false;
   const Layout to = resolved(output, pins[0]);
   const Layout from = resolved(input, pins[1]);
   return output.dims[to[0]] != input.dims[from[0]] || !move_between(input.dims, from, output.dims, to).free;

@@ -8,7 +8,7 @@ namespace hlorank {
 inline constexpr double kTpuMultiplyAddsPerNs = 2 * 128 * 128 * 0.94;
 inline constexpr double kTpuBytesPerNs = 450;
 
-// What the compiler is taken to choose for a tensor of a convolution or a dot.
+// What the compiler is taken to choose: the least padding that suits the instruction.
 Layout tpu_default_layout(const Tensor& tensor);
 
 // A convolution with a batch or features too few to fill a register has spatial dimensions folded into them first.

@@ -124,6 +124,8 @@ Tensor describe_tensor(const Shape& shape, const GraphOptions& options) {
   // Only a kernel comes after layout assignment. In any other graph the written layouts are not what will run.
   const bool assigned = options.problem == Problem::kTile && is_permutation(shape.minor_to_major, tensor.rank());
   tensor.unpinned = assigned ? layout_of(shape.minor_to_major) : row_major(tensor.rank());
+  if (options.target == Target::kTpu && options.problem == Problem::kLayout)
+    tensor.unpinned = tpu_default_layout(tensor);
   return tensor;
 }
 
