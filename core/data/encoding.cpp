@@ -133,7 +133,8 @@ std::optional<std::string> from_string_literal(std::string_view text, size_t hea
   if (!line.starts_with('\'') && !line.starts_with('"')) return std::nullopt;
   const size_t close = line.rfind(line[0]);
   if (close == 0 || line.find("\\n") > close) return std::nullopt;
-  return std::string(text.substr(0, header - 1)) + '\n' + unquote(line.substr(0, close + 1));
+  return std::string(text.substr(0, header - 1)) + '\n' + unquote(line.substr(0, close + 1)) +
+         std::string(text.substr(header - 1 + line.size()));
 }
 
 // Launchers and pagers put such as "[rank0]: " or a line number before every line. The header's line shows what.

@@ -1,6 +1,7 @@
 #include "data/proto_file.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "data/pins.hpp"
@@ -116,10 +117,10 @@ Program read_tuning_data(Message data) {
   return program;
 }
 
-void add_module(Message holder, Message module, Findings& findings) {
+void add_module(Message module, std::optional<Message> tuning_data, Findings& findings) {
   Program program;
   try {
-    program = is_tuning_data(holder) ? read_tuning_data(holder) : make_program(read_module_proto(module), "hlo-proto");
+    program = tuning_data ? read_tuning_data(*tuning_data) : make_program(read_module_proto(module), "hlo-proto");
   } catch (const Error& error) {
     if (error.code() == ErrorCode::kLimitExceeded) throw;
     return findings.add_broken(module.is_well_formed() ? legal_name(module.text(1)) : "", error, module.bytes().size());
@@ -128,21 +129,23 @@ void add_module(Message holder, Message module, Findings& findings) {
 }
 
 // Every kind of file holds its modules in field 1, at most two messages down.
-bool read_modules(Message holder, Message message, int depth, Findings& findings) {
+bool read_modules(Message message, int depth, Findings& findings) {
   if (is_module_proto(message)) {
-    add_module(holder, message, findings);
+    add_module(message, std::nullopt, findings);
     return true;
   }
   if (depth == 2 || !message.is_well_formed()) return false;
+  if (is_module_proto(message.message(kModule)) && is_tuning_data(message)) {
+    add_module(message.message(kModule), message, findings);
+    return true;
+  }
   bool found = false;
-  for (const Message inner : message.messages(kModule)) found |= read_modules(message, inner, depth + 1, findings);
+  for (const Message inner : message.messages(kModule)) found |= read_modules(inner, depth + 1, findings);
   return found;
 }
 
 }  // namespace
 
-bool read_proto_file(std::string_view bytes, Findings& findings) {
-  return read_modules({}, Message(bytes), 0, findings);
-}
+bool read_proto_file(std::string_view bytes, Findings& findings) { return read_modules(Message(bytes), 0, findings); }
 
 }  // namespace hlorank

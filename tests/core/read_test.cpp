@@ -78,6 +78,7 @@ TEST_CASE("HLO is found however it was saved") {
     CHECK(print_module(program.module) == print_module(read_program(text).module));
     CHECK(program.warnings.empty());
   }
+  CHECK(read_program('"' + replaced(text, "\n", "\\n") + "\"\n" + text).modules.size() == 2);
   CHECK(read_program(text.substr(text.find("ENTRY"))).keys == Strings{"dot.3"});
 }
 
