@@ -15,3 +15,5 @@ endforeach()
 add_executable(print_module formats/print_module.cpp)
 target_link_libraries(print_module PRIVATE hlorank_trainer)
 add_subdirectory(fuzz)
+
+add_subdirectory(bench/trainer)

@@ -49,16 +49,27 @@ Batches::Batches(std::span<const Example> examples, const TrainOptions& options,
   }
   for (double& end : ends_) end /= total;
   per_step_ = std::min(options.graphs_per_step, batches_.size());
+
+  // In a large collection a batch comes round long after its entries have gone stale. So it stays while they are fresh,
+  // for about as many steps as it takes to train each segment of a typical graph once.
+  if (options.segments.history_mb == 0) return;
+  std::vector<size_t> counts;
+  counts.reserve(segments_.size());
+  for (const std::vector<Segment>& segments : segments_) counts.push_back(segments.size());
+  std::ranges::sort(counts);
+  visit_steps_ =
+      std::clamp<uint64_t>(counts[counts.size() / 2] / options.segments.trained, 1, options.segments.visit_steps);
 }
 
 // Each draw has its own equal slice of the weight, and walks it by the golden ratio. That visits the batches as evenly
 // as epochs would, with no state to save, and gives the processes equal work.
 std::vector<Draw> Batches::draw(uint64_t step, size_t processes) const {
   const double share = 1 / static_cast<double>(per_step_);
+  const uint64_t visit = step / visit_steps_;
   Random starts(seed_, 2);
   std::vector<Draw> draws;
   for (size_t slice = 0; slice < per_step_; ++slice) {
-    const double within = std::fmod(starts.uniform() + static_cast<double>(step) * std::numbers::phi, 1.0);
+    const double within = std::fmod(starts.uniform() + static_cast<double>(visit) * std::numbers::phi, 1.0);
     const double point = (static_cast<double>(slice) + within) * share;
     const size_t index = std::min<size_t>(std::ranges::upper_bound(ends_, point) - ends_.begin(), ends_.size() - 1);
     if (draws.empty() || draws.back().batch != &batches_[index]) {

@@ -46,6 +46,7 @@ class Batches {
  private:
   uint64_t seed_;
   size_t per_step_;
+  uint64_t visit_steps_ = 1;
   std::vector<std::vector<Segment>> segments_;  // By example.
   std::vector<TrainingBatch> batches_;
   std::vector<double> ends_;  // By batch: the share of the weight up to and including it.

@@ -89,11 +89,12 @@ void visit_entry(auto& key, auto& entry, auto& archive) {
 uint64_t fingerprint_of(const Dataset& data, const TrainOptions& options, std::string_view first_model) {
   const auto& [ranking, scale, relative, regression] = options.loss;
   const auto& [rate, decay, warm_up, average] = options.optimizer;
-  const auto& [nodes, cut, trained, history_mb, history_age, dropout, head_steps] = options.segments;
+  const auto& [nodes, cut, trained, history_mb, history_age, visit_steps, dropout, head_steps] = options.segments;
   Writer settings{std::string(first_model)};
   settings(options.steps, options.steps > 0 ? 0 : options.max_seconds, options.seed, options.graphs_per_step,
            options.configs_per_graph, options.clip, options.checks, ranking, scale, relative, regression, rate, decay,
-           warm_up, average, nodes, cut, trained, history_mb, history_age, dropout, head_steps, data.train.size());
+           warm_up, average, nodes, cut, trained, history_mb, history_age, visit_steps, dropout, head_steps,
+           data.train.size());
 
   uint32_t of_data = 0;
   for (const std::vector<Example>* examples : {&data.train, &data.valid}) {

@@ -15,11 +15,12 @@ enum class Cut : uint8_t { kTopological, kMetis };
 struct SegmentOptions {
   size_t nodes = 2048;
   Cut cut = Cut::kTopological;
-  size_t trained = 1;          // The segments of a graph that gradients flow through in a step.
-  size_t history_mb = 256;     // The table that stands in for the other segments; at 0 they are run afresh.
-  uint64_t history_age = 100;  // In steps. An older entry counts as unwritten.
-  double stale_dropout = 0;    // The chance that a segment without gradients is left out of the sum.
-  uint64_t head_steps = 0;     // Spent on a pooled head alone, after training.
+  size_t trained = 1;         // The segments of a graph that gradients flow through in a step.
+  size_t history_mb = 256;    // The table that stands in for the other segments; at 0 they are run afresh.
+  uint64_t history_age = 32;  // In steps. An older entry counts as unwritten.
+  uint64_t visit_steps = 16;  // With the table, a batch is trained on for up to this many steps in a row.
+  double stale_dropout = 0;   // The chance that a segment without gradients is left out of the sum.
+  uint64_t head_steps = 0;    // Spent on a pooled head alone, after training.
 };
 
 struct TrainOptions {

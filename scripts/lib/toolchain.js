@@ -3,7 +3,7 @@ import { delimiter, join, resolve } from "node:path";
 import { condaClient } from "./conda.js";
 import { announce, root, run } from "./run.js";
 
-// Three environments, since their Python and LLVM versions conflict, and a plain build needs only the first.
+// Separate environments, since their Python and LLVM versions conflict, and a plain build needs only the first.
 export const ENVIRONMENTS = {
   build: {
     purpose: "the compilers and C++ libraries",
@@ -36,6 +36,11 @@ export const ENVIRONMENTS = {
     ],
   },
   lint: { purpose: "clang-format and clang-tidy", packages: ["clang-tools=22.1.0"] },
+  // Optional: only a benchmark installs it.
+  torch: {
+    purpose: "PyTorch Geometric, the trainer's peer",
+    packages: ["python=3.12", "pytorch-cpu=2.13.0", "pytorch_geometric=2.7.0"],
+  },
 };
 
 /** @typedef {{ prefix: string, tool: (name: string) => string, env: NodeJS.ProcessEnv }} Environment */

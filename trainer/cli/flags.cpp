@@ -12,6 +12,22 @@ namespace {
 constexpr double kHuge = 1e12;
 constexpr double kTiny = 1e-12;
 
+// CLI11 would list every constraint beside each option.
+class PlainHelp : public CLI::Formatter {
+ public:
+  std::string make_option_name(const CLI::Option* option, bool is_positional) const override {
+    if (option->get_lnames().size() == 2) return "--[no-]" + option->get_lnames().front();
+    return Formatter::make_option_name(option, is_positional);
+  }
+
+  std::string make_option_opts(const CLI::Option* option) const override {
+    std::string type = option->get_expected_min() > 0 ? option->get_type_name() : "";
+    if (type.starts_with(':')) type.erase(0, 1);
+    const std::string preset = option->get_default_str();
+    return (type.empty() ? "" : " " + type) + (preset.empty() ? "" : " [" + preset + "]");
+  }
+};
+
 // Adds options under one heading of the help.
 class Section {
  public:
@@ -70,7 +86,7 @@ class Section {
   }
 
   void toggle(const std::string& word, bool& value, const std::string& help) {
-    flag("--" + word + ",!--no-" + word, value, help + (value ? " [on]" : " [off]"))->option_text(" ");
+    flag("--" + word + ",!--no-" + word, value, help)->default_str(value ? "on" : "off");
   }
 
   const std::vector<CLI::Option*>& options() const { return options_; }
@@ -149,6 +165,8 @@ void add_segments(CLI::App& app, TrainOptions& options) {
   section.number("--trained-segments", segments.trained, 1, kHuge, "Those of a graph that get gradients in a step");
   section.number("--history-mb", segments.history_mb, 0, kHuge, "The table that stands in for the rest; 0 runs them");
   section.number("--history-age", segments.history_age, 0, kHuge, "The steps after which an entry is run again");
+  section.number("--visit-steps", segments.visit_steps, 1, kHuge,
+                 "The most steps in a row on one batch, with the table");
   section.number("--stale-dropout", segments.stale_dropout, 0, 1, "The chance that one of the rest is left out");
   section.number("--head-steps", segments.head_steps, 0, kHuge, "Fine-tune a pooled head alone at the end");
   section.number("--plan-cache-mb", options.plan_cache_mb, 0, kHuge, "Memory for plans that are kept between steps");
@@ -228,6 +246,9 @@ void add_scoring(CLI::App& app, ScoreFlags& flags) {
 Command parse_command(int argc, char** argv) {
   CLI::App app("Trains and evaluates hlorank's cost models.", "hlorank-train");
   app.require_subcommand(0, 1);
+  app.formatter(std::make_shared<PlainHelp>());
+  app.get_formatter()->column_width(44);
+  app.get_formatter()->right_column_width(75);
 
   TrainCommand train;
   CLI::App& train_app = *app.add_subcommand("train", "Train a model on timed configs");
