@@ -130,6 +130,12 @@ test("--init goes on from a model, and inherits its mark of simulation", () => {
   fail(`train ${layouts} -o m --init first --width 32`, 2, /excludes/);
 });
 
+test("--8-bit writes a smaller model that still ranks", () => {
+  succeed(`train ${layouts} -o small --init layout.hlorank --steps 1 --8-bit`);
+  assert.ok(read("small").length < read("layout.hlorank").length / 2);
+  assert.ok(succeed("eval tree --model small --json").mean.kendall_tau > 0.6);
+});
+
 test("names choose graphs, and a misspelt one is refused", () => {
   const names = (flags) => succeed(`eval ${layouts}/train --model layout.hlorank --json ${flags}`).graphs.length;
   assert.deepEqual([names("--only rows32 --only rows64"), names("--except rows*6*")], [2, 2]);

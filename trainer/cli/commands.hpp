@@ -33,6 +33,7 @@ struct TrainCommand {
   Card card;
   std::string init;
   std::string output;
+  bool eight_bit = false;
   std::optional<std::string> curve;  // Empty for none.
   bool json = false;
 };

@@ -209,6 +209,7 @@ void add_train(CLI::App& app, TrainCommand& command) {
       ->type_name("FILE");
   general.action(
       "--no-curve", [&] { command.curve = ""; }, "Write no learning curve");
+  general.flag("--8-bit", command.eight_bit, "Round the weights to 8 bits; the file is a quarter of the size");
   general.flag("--json", command.json, "Print a summary of the run");
 
   add_data(app, command.data, " DATA@3 draws its graphs three times as often.");

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "model/weight_codec.hpp"
 #include "trainer/cli/commands.hpp"
 #include "trainer/cli/curve.hpp"
 #include "trainer/cli/inputs.hpp"
@@ -157,10 +158,11 @@ int run(const TrainCommand& given, const Cluster& cluster) {
                (data.valid.empty() ? ", without validation." : "; validating on " + describe(data.valid) + "."));
 
   catch_signals();
-  const TrainResult result = train(init ? init->network : Network(command.architecture, command.options.seed), data,
-                                   command.options, events_of(command, console, curve_path), cluster);
+  TrainResult result = train(init ? init->network : Network(command.architecture, command.options.seed), data,
+                             command.options, events_of(command, console, curve_path), cluster);
   if (!cluster.leads()) return 0;
 
+  if (command.eight_bit) round_to_8_bits(result.network.weights());
   write_file(command.output, write_model({result.network, card_of(command, data, result, init)}));
   if (to_file && result.ending != Ending::kInterrupted && result.ending != Ending::kOutOfTime)
     fs::remove(command.options.checkpoint);
