@@ -40,7 +40,7 @@ def _draws(family: Family, name: str, gradient: bool) -> Iterator[str]:
     """Programs whose operation and byte counts promise a runtime in range, and which have enough configs."""
     for attempt in range(60):
         lowered = lower(family, f"{name}/{attempt}", gradient)
-        text, cost = xla.hlo_text(lowered), lowered.cost_analysis()
+        text, cost = xla.hlo_text(lowered), dict(lowered.cost_analysis() or {})
         guess_ns = (cost["flops"] / 50 + cost["bytes accessed"] / 30) * (3 if " while(" in text else 1)
         if 50_000 < guess_ns < 550_000 and _has_enough_configs(text):
             yield text
