@@ -41,7 +41,7 @@ class Translator {
   std::string translate(const Step& step, const std::string& x) {
     switch (step.op) {
       case Op::kAffine:
-        return node("Add", node("Mul", x, parameter(step.weight)), parameter(step.bias));
+        return node("Add", {node("Mul", {x, parameter(step.weight)}), parameter(step.bias)});
       case Op::kDense:
         return dense(step, x);
       case Op::kNorm:
@@ -51,7 +51,7 @@ class Translator {
       case Op::kAdd:
         return add(step, x);
       case Op::kGate:
-        return node("Mul", x, node("Sigmoid", values_[step.other]));
+        return node("Mul", {x, node("Sigmoid", {values_[step.other]})});
       case Op::kConfigSoftmax:
         return config_softmax(step, x);
       case Op::kBoundedExp:
@@ -63,17 +63,18 @@ class Translator {
   std::string dense(const Step& step, const std::string& x) {
     const std::string weight = parameter(step.weight);
     std::string y =
-        step.bias == Step::kNone ? node("MatMul", x, weight) : node("Gemm", x, weight, parameter(step.bias));
+        step.bias == Step::kNone ? node("MatMul", {x, weight}) : node("Gemm", {x, weight, parameter(step.bias)});
     if (step.embedding != Step::kNone) {
       const std::string opcodes = graph_.input("opcodes", Type::kInt32, {at_level("states", 0)});
-      y = node("Add", y, node("Gather", parameter(step.embedding), opcodes));
+      y = node("Add", {y, node("Gather", {parameter(step.embedding), opcodes})});
     }
-    return step.relu ? node("Relu", y) : y;
+    return step.relu ? node("Relu", {y}) : y;
   }
 
   std::string norm(const std::string& x) {
-    const std::string mean_square = node("ReduceMean", node("Mul", x, x), graph_.integers({1}));
-    return node("Mul", x, node("Reciprocal", node("Sqrt", node("Add", mean_square, graph_.scalar(kNormEpsilon)))));
+    const std::string mean_square = node("ReduceMean", {node("Mul", {x, x}), graph_.integers({1})});
+    return node("Mul",
+                {x, node("Reciprocal", {node("Sqrt", {node("Add", {mean_square, graph_.scalar(kNormEpsilon)})})})});
   }
 
   std::string message(const Step& step, const std::string& x) {
@@ -83,16 +84,16 @@ class Translator {
     const std::string weights = graph_.input(at_level("weights", step.level), Type::kFloat, {messages});
     const auto width = static_cast<int64_t>(step.columns);
 
-    const std::string sent = node("Gather", node("Reshape", x, graph_.integers({-1, width})), sources);
+    const std::string sent = node("Gather", {node("Reshape", {x, graph_.integers({-1, width})}), sources});
     const std::string shape =
-        graph_.node("Concat", {node("Shape", self(step)), graph_.integers({width})}, {{"axis", 0}});
-    const std::string start = node("Expand", parameter(step.bias), shape);
-    return node("Relu", scatter(start, targets, node("Mul", sent, column(weights)), "add"));
+        graph_.node("Concat", {node("Shape", {self(step)}), graph_.integers({width})}, {{"axis", 0}});
+    const std::string start = node("Expand", {parameter(step.bias), shape});
+    return node("Relu", {scatter(start, targets, node("Mul", {sent, column(weights)}), "add")});
   }
 
   std::string add(const Step& step, const std::string& x) {
     const std::string& z = values_[step.other];
-    return node("Add", x, steps_.level_of(step.other) == step.level ? z : node("Gather", z, self(step)));
+    return node("Add", {x, steps_.level_of(step.other) == step.level ? z : node("Gather", {z, self(step)})});
   }
 
   // A node's maximum and sum are gathered in the row of its first state.
@@ -101,23 +102,21 @@ class Translator {
     const std::string first = graph_.input(at_level("first_of_node", step.level), Type::kInt32, {states});
     const std::string shares = graph_.input(at_level("shares", step.level), Type::kFloat, {states});
 
-    const std::string logits = node("Mul", x, parameter(step.weight));
-    const std::string shifted = node("Sub", logits, node("Gather", scatter(logits, first, logits, "max"), first));
-    const std::string zeros = node("ConstantOfShape", node("Shape", x));
-    const std::string sums = scatter(zeros, first, node("Mul", node("Exp", shifted), column(shares)), "add");
-    const std::string attention = node("Sub", shifted, node("Log", node("Gather", sums, first)));
-    return node("Mul", x, node("Exp", node("Min", attention, graph_.scalar(kMaxAttention))));
+    const std::string logits = node("Mul", {x, parameter(step.weight)});
+    const std::string shifted = node("Sub", {logits, node("Gather", {scatter(logits, first, logits, "max"), first})});
+    const std::string zeros = node("ConstantOfShape", {node("Shape", {x})});
+    const std::string sums = scatter(zeros, first, node("Mul", {node("Exp", {shifted}), column(shares)}), "add");
+    const std::string attention = node("Sub", {shifted, node("Log", {node("Gather", {sums, first})})});
+    return node("Mul", {x, node("Exp", {node("Min", {attention, graph_.scalar(kMaxAttention)})})});
   }
 
   std::string bounded_exp(const std::string& x) {
-    const std::string excess = node("Div", node("Abs", x), graph_.scalar(kMaxResidual));
-    return node("Exp", node("Div", x, node("Add", excess, graph_.scalar(1))));
+    const std::string excess = node("Div", {node("Abs", {x}), graph_.scalar(kMaxResidual)});
+    return node("Exp", {node("Div", {x, node("Add", {excess, graph_.scalar(1)})})});
   }
 
-  template <typename... Inputs>
-  std::string node(const char* op, const Inputs&... inputs) {
-    return graph_.node(op, {inputs...});
-  }
+  // A braced list is evaluated in order, so every compiler writes the same file.
+  std::string node(const char* op, std::initializer_list<std::string_view> inputs) { return graph_.node(op, inputs); }
 
   std::string parameter(int index) {
     const Parameter& shape = weights_.parameters[index];
@@ -129,7 +128,7 @@ class Translator {
     return graph_.input(at_level("self", step.level), Type::kInt32, {at_level("states", step.level)});
   }
 
-  std::string column(const std::string& vector) { return node("Unsqueeze", vector, graph_.integers({1})); }
+  std::string column(const std::string& vector) { return node("Unsqueeze", {vector, graph_.integers({1})}); }
 
   std::string scatter(const std::string& start, const std::string& rows, const std::string& updates,
                       std::string_view reduction) {

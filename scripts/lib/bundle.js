@@ -1,4 +1,4 @@
-import { chmodSync, copyFileSync, readdirSync, rmSync } from "node:fs";
+import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { writeDeclarations } from "./declarations.js";
@@ -8,6 +8,7 @@ import { root } from "./run.js";
 
 const dist = join(root, "dist");
 const PUBLIC_ENTRIES = { index: "wasm/src/index.ts", element: "web/src/element.ts" };
+const SOURCE_MAP_COMMENT = /^\/\/# sourceMappingURL=.*$/m;
 // Renamed, since not every static host knows that .mjs is JavaScript.
 const ONNX_RUNTIME_FILES = {
   "ort-wasm.js": "ort.wasm.bundle.min.mjs",
@@ -71,7 +72,9 @@ export async function bundle() {
   copyToDist("build/wasm/wasm", ".wasm");
   copyToDist("models", ".hlorank");
   for (const [name, original] of Object.entries(ONNX_RUNTIME_FILES)) {
-    copyFileSync(join(root, "node_modules/onnxruntime-web/dist", original), join(dist, name));
+    const bytes = readFileSync(join(root, "node_modules/onnxruntime-web/dist", original));
+    // The source maps are not shipped.
+    writeFileSync(join(dist, name), name.endsWith(".js") ? String(bytes).replace(SOURCE_MAP_COMMENT, "") : bytes);
   }
   writeDeclarations(PUBLIC_ENTRIES, dist);
   writeNotices(

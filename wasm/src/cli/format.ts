@@ -27,7 +27,7 @@ export function summarise({ layouts = {}, tile }: Config, width: number): string
   }
   const pins = Object.entries(layouts).flatMap(([name, { output, operands = [] }]) => [
     ...(output ? [`${name} ${formatLayout(output)}`] : []),
-    ...operands.flatMap((layout, operand) => (layout ? [`${name}[${operand}] ${formatLayout(layout)}`] : [])),
+    ...operands.flatMap((layout, operand) => (layout ? [`${name} operand ${operand} ${formatLayout(layout)}`] : [])),
   ]);
   let shown = 1;
   while (shown < pins.length && pins.slice(0, shown + 1).join(", ").length <= width) shown++;

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { clearlyBelow, NEGLIGIBLE_GAIN } from "../gain.ts";
 import { createRanker } from "../index.ts";
 import type { Metrics, Ranking, RankResult } from "../types.ts";
 import { readInput } from "./files.ts";
@@ -41,10 +42,17 @@ async function rankingTable(ranking: Ranking, shown: number): Promise<string> {
   );
 }
 
-function verdict({ default_rank, total }: RankResult): string[] {
-  if (default_rank === null || total === 1) return [];
+function verdict({ ranking, default_rank, total }: RankResult): string[] {
+  const standard = default_rank === null ? undefined : ranking[default_rank - 1];
+  if (!standard || total === 1) return [];
   if (default_rank === 1) return ["The compiler's default looks best: keep it."];
-  return [`The model puts ${plural(default_rank - 1, "config")} ahead of the compiler's default. Time one before use.`];
+  const margin = `${100 * NEGLIGIBLE_GAIN}%`;
+  const better = ranking.filter(({ score }) => clearlyBelow(score, standard.score)).length;
+  return better === 0
+    ? [`The compiler's default looks as good as any: none is predicted to cost even ${margin} less.`]
+    : [
+        `The model puts ${plural(better, "config")} ${margin} or more below the default. Time one before you rely on it.`,
+      ];
 }
 
 function agreement({ timed, kendall_tau, top1_slowdown, top5_slowdown }: Metrics): string {

@@ -25,6 +25,7 @@ export class Connection {
   readonly #pending = new Map<number, Pending>();
   #lastId = 0;
   #closedBy: unknown;
+  readonly #setup: Promise<EngineSetup>;
   readonly started: Promise<unknown>;
 
   constructor(platform: Platform, setup: Promise<EngineSetup>, role: "primary" | "helper") {
@@ -33,6 +34,7 @@ export class Connection {
       role,
     );
     this.started = setup.then((ready) => this.#request((id) => ({ kind: "start", id, setup: ready }), {}));
+    this.#setup = setup;
     this.started.catch((error) => this.close(error));
   }
 
@@ -41,7 +43,8 @@ export class Connection {
   }
 
   async call<Name extends Method>(method: Name, args: ArgsOf<Name>, task: TaskOptions = {}): Promise<ResultOf<Name>> {
-    await this.started;
+    // The engine takes requests in order, so a call can follow the start without waiting for its answer.
+    await this.#setup;
     return (await this.#request((id) => ({ kind: "call", id, method, args }), task)) as ResultOf<Name>;
   }
 

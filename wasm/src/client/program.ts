@@ -1,5 +1,5 @@
 import type { Handle } from "../engine/core.ts";
-import type { RankSpec } from "../engine/engine.ts";
+import type { RankSpec, Source } from "../engine/engine.ts";
 import type { InputFile } from "../engine/task.ts";
 import type { Inspection, OpenOptions, Program, RankOptions, TaskOptions } from "../types.ts";
 import { toSpec } from "./arguments.ts";
@@ -11,7 +11,7 @@ import { finishRanking } from "./spread.ts";
 
 export class ProgramClient implements Program {
   readonly #link: Link;
-  readonly #source: { files: InputFile[]; module: string | undefined };
+  readonly #source: Source;
   readonly #remote: Remote;
   readonly #rankings = new Set<Remote>();
   inspection!: Inspection;
@@ -60,8 +60,7 @@ export class ProgramClient implements Program {
 
   async #makeRanking(engine: Connection, spec: RankSpec, task: TaskOptions): Promise<Handle> {
     const prepared = await engine.call("prepare", { program: await this.#remote.handleOn(engine), spec }, task);
-    const prepareOn = async (helper: Connection) =>
-      helper.call("prepare", { program: (await helper.call("open", this.#source)).handle, spec });
+    const prepareOn = (helper: Connection) => helper.call("openAndPrepare", { source: this.#source, spec });
     try {
       await finishRanking(this.#link, engine, prepared, prepareOn, task);
       return prepared.handle;

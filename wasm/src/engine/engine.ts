@@ -9,6 +9,10 @@ import { type OpenedProgram, openProgram } from "./program.ts";
 import type { EngineSetup, Load } from "./protocol.ts";
 import type { Checkpoint, InputFile } from "./task.ts";
 
+export interface Source {
+  files: InputFile[];
+  module: string | undefined;
+}
 /** All that decides a ranking of a program. */
 export interface RankSpec {
   target?: Target | undefined;
@@ -84,7 +88,7 @@ export class Engine {
     return new Engine(core, new Models(core, setup.assets.models, load), runtime);
   }
 
-  open(source: { files: InputFile[]; module: string | undefined }, checkpoint: Checkpoint): Promise<OpenedProgram> {
+  open(source: Source, checkpoint: Checkpoint): Promise<OpenedProgram> {
     return openProgram(this.#core, source.files, source.module, checkpoint);
   }
 
@@ -113,6 +117,14 @@ export class Engine {
     } finally {
       if (configs.handle) core.release(configs.handle);
     }
+  }
+
+  /** Both steps in one message, as a helper's caller may be too busy to answer between them. */
+  async openAndPrepare(
+    { source, spec }: { source: Source; spec: RankSpec },
+    checkpoint: Checkpoint,
+  ): Promise<Prepared> {
+    return this.prepare({ program: (await this.open(source, checkpoint)).handle, spec });
   }
 
   async run({ ranking }: RankingArgs, checkpoint: Checkpoint): Promise<void> {
