@@ -17,3 +17,7 @@ target_link_libraries(print_module PRIVATE hlorank_trainer)
 add_subdirectory(fuzz)
 
 add_subdirectory(bench/trainer)
+
+add_executable(native_scores api/native_scores.cpp)
+target_compile_options(native_scores PRIVATE -O0)
+target_link_libraries(native_scores PRIVATE hlorank_trainer)

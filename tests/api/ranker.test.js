@@ -123,7 +123,7 @@ test("a program with nothing to configure says so", async () => {
 
 test("an open ranking answers follow-up questions on its own scale", async () => {
   const program = await ranker.open(TWO_DOTS);
-  const ranking = await program.rank({ configs });
+  const ranking = await program.rank({ configs, target: "cpu" });
   const place = ranking.result.ranking.findIndex(({ name }) => name === "turned") + 1;
   const { score } = ranking.result.ranking[place - 1];
 

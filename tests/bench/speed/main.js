@@ -5,7 +5,10 @@ import { parseArgs } from "node:util";
 import { folder, prepareFolder } from "./inputs.js";
 import { chromiumRuntime, nodeRuntime } from "./runtimes.js";
 
-const COLD_STARTS = 7;
+const COLD_STARTS = 5;
+
+const options = { data: { type: "string" }, input: { type: "string", multiple: true } };
+const { values, positionals } = parseArgs({ options, allowPositionals: true });
 
 const count = (value) => Math.round(value).toLocaleString("en-US");
 const time = (ms) => (ms < 1000 ? `${ms.toPrecision(3)} ms` : `${(ms / 1000).toPrecision(3)} s`);
@@ -13,70 +16,59 @@ const times = (ratio) => `${ratio.toFixed(ratio < 10 ? 2 : 1)}×`;
 const megabytes = (bytes) => `${count(bytes / 1e6)} MB`;
 const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 
-function printTable(title, header, rows) {
-  const line = (cells) => `| ${cells.join(" | ")} |`;
-  console.log(["", title, "", line(header), line(header.map(() => "---")), ...rows.map(line)].join("\n"));
+/** Prints a table's head, and returns the function that prints a row. */
+function startTable(title, header) {
+  const printRow = (cells) => console.log(`| ${cells.join(" | ")} |`);
+  console.log(`\n${title}\n`);
+  printRow(header);
+  printRow(header.map(() => "---"));
+  return printRow;
 }
 
+const WORKLOADS = { unet3d: undefined, nlp: undefined, resnet50: 1000, mixtral: 1000 };
+
 async function peer(runtimes, inputs) {
-  const results = [];
-  for (const [name, target, candidates] of [
-    ["nlp", "tpu"],
-    ["unet3d", "tpu"],
-    ["mixtral", "tpu", 1000],
-    ["resnet50", "tpu", 1000],
-  ]) {
-    const program = inputs.real(name);
+  const printRow = startTable("The engine, against evaluating config by config (best batch size in brackets)", [
+    ...["Input", "Runtime", "Instructions → nodes", "Configs", "Engine", "Plan, network", "Rows saved"],
+    ...["ONNX Runtime", "Ratio", "Own kernels", "Ratio", "Largest difference"],
+  ]);
+  const networkRows = [];
+  for (const [name, candidates] of Object.entries(WORKLOADS)) {
+    const program = (values.input?.includes(name) ?? true) && inputs.real(name);
     if (!program) continue;
-    const configs = candidates && (await inputs.candidates(program, candidates, target));
+    const configs = candidates && (await inputs.candidates(program, candidates));
     for (const runtime of runtimes) {
-      const { value } = await runtime.run("probe-engine.js", "compare", { program, configs, target });
-      results.push({ ...value, labels: [name, runtime.name + (value.relaxed ? ", relaxed SIMD" : "")] });
+      const { value } = await runtime.run("probe-engine.js", "compare", { program, configs, target: "tpu" });
+      const { engine, flops, ownNetworkMs, peerNetworkMs } = value;
+      const labels = [name, runtime.name + (value.relaxed ? ", relaxed SIMD" : "")];
+      const against = ({ ms, batch }) => [`${time(ms)} (${batch})`, times(ms / engine.ms)];
+      printRow([
+        ...labels,
+        `${count(value.instructions)} → ${count(value.nodes)}`,
+        count(value.total),
+        time(engine.ms),
+        [engine.planMs, engine.networkMs].map((ms) => `${count((100 * ms) / engine.ms)}%`).join(", "),
+        times(value.rowsSaved),
+        ...[value.peerByConfig, value.ownByConfig].flatMap(against),
+        value.largestDifference.toExponential(0),
+      ]);
+      const speeds = [ownNetworkMs, peerNetworkMs].flatMap((ms) => [time(ms), (flops / ms / 1e6).toFixed(1)]);
+      networkRows.push([...labels, ...speeds, times(peerNetworkMs / ownNetworkMs)]);
     }
   }
-  const batched = ({ ms, batch }) => `${time(ms)} (${batch})`;
-  printTable(
-    "Config by config (best batch size in brackets), against the engine with its plan",
-    [
-      "Input",
-      "Runtime",
-      "Instructions → nodes",
-      "Configs",
-      "Engine",
-      "Rows saved",
-      "ONNX Runtime",
-      "Ratio",
-      "Own kernels",
-      "Ratio",
-      "Largest difference",
-    ],
-    results.map((r) => [
-      ...r.labels,
-      `${count(r.instructions)} → ${count(r.nodes)}`,
-      count(r.total),
-      time(r.engineMs),
-      times(r.rowsSaved),
-      batched(r.peerByConfig),
-      times(r.peerByConfig.ms / r.engineMs),
-      batched(r.ownByConfig),
-      times(r.ownByConfig.ms / r.engineMs),
-      r.largestDifference.toExponential(0),
-    ]),
-  );
-  printTable(
-    "The network alone, on the same plans",
-    ["Input", "Runtime", "Engine", "GFLOP/s", "ONNX Runtime", "GFLOP/s", "Ratio"],
-    results.map(({ labels, flops, ownNetworkMs, peerNetworkMs }) => [
-      ...labels,
-      ...[ownNetworkMs, peerNetworkMs].flatMap((ms) => [time(ms), (flops / ms / 1e6).toFixed(1)]),
-      times(peerNetworkMs / ownNetworkMs),
-    ]),
-  );
+  const header = ["Input", "Runtime", "Engine", "GFLOP/s", "ONNX Runtime", "GFLOP/s", "Ratio"];
+  networkRows.forEach(startTable("The network alone, on the same plans", header));
 }
 
 async function start(runtimes, inputs) {
   const program = inputs.sample("attention.hlo");
-  const rows = [];
+  const printRow = startTable("From nothing loaded to the first ranking", [
+    "Input",
+    "Runtime",
+    "Engine",
+    "ONNX back end",
+    "Ratio",
+  ]);
   for (const [work, configs] of [
     ["32 configs", await inputs.candidates(program, 32)],
     ["a default search", undefined],
@@ -89,14 +81,9 @@ async function start(runtimes, inputs) {
         }
       }
       const [native, onnx] = [median(ms.native), median(ms.onnx)];
-      rows.push([`${program}, ${work}`, runtime.name, time(native), time(onnx), times(onnx / native)]);
+      printRow([`${program}, ${work}`, runtime.name, time(native), time(onnx), times(onnx / native)]);
     }
   }
-  printTable(
-    "From nothing loaded to the first ranking",
-    ["Input", "Runtime", "Engine", "ONNX back end", "Ratio"],
-    rows,
-  );
 }
 
 async function scale(runtimes, inputs) {
@@ -109,7 +96,14 @@ async function scale(runtimes, inputs) {
     ],
     ...(unet3d && { "unet3d, 10,000 → 100,000 configs": [await sized(unet3d, 10_000), await sized(unet3d, 100_000)] }),
   };
-  const rows = [];
+  const printRow = startTable("Ten times the work, reading included", [
+    "Input",
+    "Runtime",
+    "Before",
+    "After",
+    "Ratio",
+    "Peak memory",
+  ]);
   for (const [label, [small, large]] of Object.entries(pairs)) {
     for (const runtime of runtimes) {
       const rank = (files, options) => runtime.run("probe-api.js", "rank", { ...files, ...options });
@@ -117,37 +111,31 @@ async function scale(runtimes, inputs) {
       const after = await rank(large, { workers: 1, repeats: 2 });
       const [msBefore, msAfter] = [before.value.ms, after.value.ms];
       const { peakBytes } = await rank(large, {});
-      rows.push([label, runtime.name, time(msBefore), time(msAfter), times(msAfter / msBefore), megabytes(peakBytes)]);
+      printRow([label, runtime.name, time(msBefore), time(msAfter), times(msAfter / msBefore), megabytes(peakBytes)]);
     }
   }
-  printTable(
-    "Ten times the work, reading included",
-    ["Input", "Runtime", "Before", "After", "Ratio", "Peak memory"],
-    rows,
-  );
 }
 
 async function workers(runtimes, inputs) {
   const program = inputs.real("resnet50");
   if (!program) return;
-  const files = { program, configs: await inputs.candidates(program, 20_000), wall: true, repeats: 2 };
-  const rows = [];
+  const files = { program, configs: await inputs.candidates(program, 20_000), repeats: 2 };
+  const printRow = startTable("20,000 candidates for ResNet-50, reading included", [
+    "Runtime",
+    "One worker",
+    "One a core",
+    "Ratio",
+  ]);
   for (const runtime of runtimes) {
     const one = await runtime.run("probe-api.js", "rank", { ...files, workers: 1 });
     const all = await runtime.run("probe-api.js", "rank", files);
-    rows.push([runtime.name, time(one.value.ms), time(all.value.ms), times(one.value.ms / all.value.ms)]);
+    printRow([runtime.name, time(one.value.ms), time(all.value.ms), times(one.value.ms / all.value.ms)]);
   }
-  printTable(
-    "20,000 candidates for ResNet-50, reading included",
-    ["Runtime", "One worker", "One a core", "Ratio"],
-    rows,
-  );
 }
 
 const BENCHMARKS = { peer, start, scale, workers };
 const RUNTIMES = { node: nodeRuntime, chromium: chromiumRuntime };
 
-const { values, positionals } = parseArgs({ options: { data: { type: "string" } }, allowPositionals: true });
 const unknown = positionals.find((word) => !(word in BENCHMARKS || word in RUNTIMES));
 if (unknown) {
   console.error(`There is no ${unknown}. Choose from ${Object.keys({ ...BENCHMARKS, ...RUNTIMES }).join(", ")}.`);

@@ -4,12 +4,12 @@ import { relaxedSimd } from "wasm-feature-detect";
 import { Core } from "../../../wasm/src/engine/core.ts";
 import { feedsFor, loadRuntime } from "../../../wasm/src/engine/onnx.ts";
 import { openProgram } from "../../../wasm/src/engine/program.ts";
-import { clock, load, timed, urlOf } from "./probe-support.js";
+import { load, stopwatch, timed, urlOf } from "./probe-support.js";
 
 const REPEATS = 3;
 const BATCH_SIZES = [1, 2, 4, 8, 16, 32, 64, 128];
-/** Config by config, every config costs the same, so a sample of about this many nodes is timed and scaled up. */
-const SAMPLE_NODES = 40_000;
+/** Larger batches only fall further out of the cache. */
+const MAX_BATCH_NODES = 32_768;
 const WHOLE_GRAPH = 2 ** 30;
 const SESSION_SETTINGS = [{ enableMemPattern: true }, { enableMemPattern: false }];
 
@@ -46,110 +46,115 @@ class Workload {
     return () => core.call("ranking_start", { program, model, configs, ...options });
   }
 
-  /** Runs a job in the core, and calls `beside` with each plan. */
+  /** Runs a job in the core, and calls `beside` with each plan. Its time is not counted. */
   async score(ranking, range, beside) {
     const { core } = this;
     const job = core.call("job_start", { ranking, range });
-    let networkMs = 0;
-    while (core.call("job_plan", { job })) {
+    const stages = { job_plan: 0, job_run: 0, job_submit: 0 };
+    const stage = (operation, args) => {
+      const elapsed = stopwatch();
+      const result = core.call(operation, { job, ...args });
+      stages[operation] += elapsed();
+      return result;
+    };
+    while (stage("job_plan")) {
       await beside?.(job);
-      const start = clock();
-      const outputs = core.call("job_run", { job });
-      networkMs += clock() - start;
-      core.call("job_submit", { job, outputs });
+      const outputs = stage("job_run");
+      stage("job_submit", { outputs });
       core.release(outputs);
     }
     const counts = core.call("job_finish", { job });
     const logCosts = new Float64Array(core.output().buffer);
     core.release(job);
-    return { ...counts, networkMs, logCosts };
+    const { job_plan: planMs, job_run: networkMs, job_submit: sumsMs } = stages;
+    return { ...counts, planMs, networkMs, sumsMs, ms: planMs + networkMs + sumsMs, logCosts };
   }
 
   /** The engine as shipped: the graph, the plans, the network, the sums and the order. */
   async timeEngine() {
     const start = this.starter();
-    const { ms, value } = await timed(async () => {
-      const prepared = start();
-      return { ...prepared, ...(await this.score(prepared.handle)) };
-    });
-    this.core.release(value.handle);
-    return { ...value, ms };
+    const { ms: graphMs, value: prepared } = await timed(start);
+    const run = await this.score(prepared.handle);
+    this.core.release(prepared.handle);
+    return { ...prepared, ...run, ms: graphMs + run.ms };
   }
 }
 
-async function startPeer({ core, model }) {
+/** For each of the peer's settings, a function that times it on a job's plan. */
+async function startPeers({ core, model }) {
   const wasm = { script: urlOf("dist/ort-wasm.js"), wasm: urlOf("dist/ort-wasm.wasm") };
   const runtime = await loadRuntime({ assets: { onnxRuntime: { wasm } }, executionProviders: ["wasm"] }, load);
   core.call("model_onnx", { model });
   const onnx = core.output();
-  const sessions = [];
+  const peers = [];
   for (const settings of SESSION_SETTINGS) {
-    sessions.push(await runtime.ort.InferenceSession.create(onnx, { graphOptimizationLevel: "all", ...settings }));
+    const session = await runtime.ort.InferenceSession.create(onnx, { graphOptimizationLevel: "all", ...settings });
+    // Only `session.run` is timed: the peer is given its features and index arrays for nothing.
+    peers.push(async (job) => {
+      const feeds = feedsFor(core, runtime, session, job);
+      return (await timed(() => session.run(feeds))).ms;
+    });
   }
-  /** Only `session.run` is timed: the peer is given its features and index arrays for nothing. */
-  return (msBySetting) => async (job) => {
-    const feeds = feedsFor(core, runtime, sessions[0], job);
-    for (const [setting, session] of sessions.entries()) {
-      msBySetting[setting] += (await timed(() => session.run(feeds))).ms;
-    }
-  };
+  return peers;
 }
 
-const zeros = () => SESSION_SETTINGS.map(() => 0);
-const fastest = (runs) => runs.reduce((best, run) => (run.ms < best.ms ? run : best));
+/** Scores a range in the core and on a peer, plan by plan in turn. */
+async function sideBySide(workload, peer, ranking, range) {
+  let peerMs = 0;
+  const own = await workload.score(ranking, range, async (job) => {
+    peerMs += await peer(job);
+  });
+  return { ...own, peerMs };
+}
 
-/** The conventional evaluation, by the peer and by the core, each in its best batch size. */
-async function configByConfig(workload, peer, { nodes, total }) {
-  const peerRuns = [];
-  const ownRuns = [];
-  let sample;
-  for (const batch of BATCH_SIZES.filter((size) => size === 1 || size * nodes <= 2 * SAMPLE_NODES)) {
-    const count = Math.min(total, batch * Math.ceil(SAMPLE_NODES / nodes / batch));
-    const { handle } = workload.starter({ share: false, batch, segment: WHOLE_GRAPH })();
-    for (let repeat = 0; repeat < REPEATS; repeat++) {
-      const msBySetting = zeros();
-      await workload.score(handle, [0, count], peer(msBySetting));
-      peerRuns.push({ batch, ms: (Math.min(...msBySetting) * total) / count });
-      const { ms, value } = await timed(() => workload.score(handle, [0, count]));
-      ownRuns.push({ batch, ms: (ms * total) / count });
-      sample = { ...value, rowsPerConfig: value.rows / count };
+const least = (runs, key) => runs.reduce((best, run) => (run[key] < best[key] ? run : best));
+
+/** The conventional evaluation. Every batch costs the same, so the best time for one is scaled up to all the configs. */
+async function configByConfig(workload, peers, { nodes, total }) {
+  const { handle } = workload.starter({ share: false, segment: WHOLE_GRAPH })();
+  const runs = [];
+  for (const batch of BATCH_SIZES.filter((size) => size === 1 || size * nodes <= MAX_BATCH_NODES)) {
+    for (let repeat = 0; repeat < REPEATS * peers.length; repeat++) {
+      const run = await sideBySide(workload, peers[repeat % peers.length], handle, [0, batch]);
+      const scale = total / batch;
+      runs.push({ ...run, batch, ms: run.ms * scale, peerMs: run.peerMs * scale, rows: run.rows * scale });
     }
-    workload.core.release(handle);
   }
-  return { peer: fastest(peerRuns), own: fastest(ownRuns), sample };
+  workload.core.release(handle);
+  return runs;
 }
 
 export async function compare(files) {
   const workload = await Workload.of(files);
-  const peer = await startPeer(workload);
-  const engineRuns = [await workload.timeEngine(), await workload.timeEngine()];
+  const peers = await startPeers(workload);
+  const engineRuns = [await workload.timeEngine()];
   const { nodes, total } = engineRuns[0];
-  const conventional = await configByConfig(workload, peer, { nodes, total });
+  const conventional = await configByConfig(workload, peers, { nodes, total });
 
   const { handle } = workload.starter()();
-  const samePlan = { ownMs: [], peerMs: [] };
-  let shared;
-  for (let repeat = 0; repeat < REPEATS; repeat++) {
-    const msBySetting = zeros();
-    shared = await workload.score(handle, [0, total], peer(msBySetting));
-    samePlan.ownMs.push(shared.networkMs);
-    samePlan.peerMs.push(...msBySetting);
+  const samePlans = [];
+  // Short runs are noisier, and can afford more repeats.
+  for (let repeat = 0; repeat < (engineRuns[0].ms < 1000 ? REPEATS : 1) * peers.length; repeat++) {
+    samePlans.push(await sideBySide(workload, peers[repeat % peers.length], handle, [0, total]));
     engineRuns.push(await workload.timeEngine());
   }
 
-  const differences = conventional.sample.logCosts.map((cost, config) => Math.abs(cost - shared.logCosts[config]));
+  const [shared] = samePlans;
+  const differences = conventional.at(-1).logCosts.map((cost, config) => Math.abs(cost - shared.logCosts[config]));
+  const { ms, planMs, networkMs } = least(engineRuns, "ms");
+  const [peer, own] = [least(conventional, "peerMs"), least(conventional, "ms")];
   return {
     instructions: workload.inspection.instructions,
     relaxed: workload.relaxed,
     nodes,
     total,
-    engineMs: fastest(engineRuns).ms,
-    peerByConfig: conventional.peer,
-    ownByConfig: conventional.own,
-    rowsSaved: (conventional.sample.rowsPerConfig * total) / shared.rows,
+    engine: { ms, planMs, networkMs },
+    peerByConfig: { ms: peer.peerMs, batch: peer.batch },
+    ownByConfig: { ms: own.ms, batch: own.batch },
+    rowsSaved: own.rows / shared.rows,
     largestDifference: Math.max(...differences),
     flops: 2 * shared.multiplyAdds,
-    ownNetworkMs: Math.min(...samePlan.ownMs),
-    peerNetworkMs: Math.min(...samePlan.peerMs),
+    ownNetworkMs: least(samePlans, "networkMs").networkMs,
+    peerNetworkMs: least(samePlans, "peerMs").peerMs,
   };
 }

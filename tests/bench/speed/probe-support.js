@@ -10,15 +10,29 @@ export async function load(url) {
   return new Uint8Array(await (await fetch(url)).arrayBuffer());
 }
 
-/** Milliseconds of one thread's work. Node can count CPU time, which other programs disturb less. */
-export function clock() {
-  if (!inNode) return performance.now();
-  const { user, system } = process.cpuUsage();
-  return (user + system) / 1000;
+function cpuMs() {
+  if (inNode) return (process.cpuUsage().user + process.cpuUsage().system) / 1000;
+  const request = new XMLHttpRequest();
+  request.open("GET", "/cpu-ms", false);
+  request.send();
+  return Number(request.responseText) || Number.NaN;
+}
+
+/**
+ * Returns a function that gives the milliseconds since. On a quiet machine that is the time on the clock; on a busy
+ * one the process's CPU time is less, and is taken.
+ */
+export function stopwatch() {
+  const [cpu, wall] = [cpuMs(), performance.now()];
+  return () => {
+    const elapsed = performance.now() - wall;
+    const used = cpuMs() - cpu;
+    return used > 0 ? Math.min(elapsed, used) : elapsed;
+  };
 }
 
 export async function timed(work) {
-  const start = clock();
+  const elapsed = stopwatch();
   const value = await work();
-  return { value, ms: clock() - start };
+  return { value, ms: elapsed() };
 }

@@ -1,7 +1,7 @@
 // Where a probe runs. Each run starts with nothing loaded, and gives `{ value, peakBytes }`.
 
 import { fork } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { launchChromium } from "../../browser/chromium.js";
@@ -21,12 +21,29 @@ export function nodeRuntime(folder) {
   };
 }
 
-/** The peak resident memory of the largest tab, its workers included. Only Linux tells it. */
-async function peakOfTab(browser) {
-  if (process.platform !== "linux") return Number.NaN;
+/** Empty where there is no such file: only Linux tells a tab's CPU time and peak memory. */
+function readProc(path) {
+  try {
+    return readFileSync(`/proc/${path}`, "utf8");
+  } catch {
+    return "";
+  }
+}
+
+function cpuMsOf(id) {
+  const threads = existsSync(`/proc/${id}/task`) ? readdirSync(`/proc/${id}/task`) : [];
+  return threads.reduce(
+    (sum, thread) => sum + Number(readProc(`${id}/task/${thread}/schedstat`).split(" ")[0]) / 1e6,
+    0,
+  );
+}
+
+const peakBytesOf = (id) => Number(/VmHWM:\s*(\d+)/.exec(readProc(`${id}/status`))?.[1] ?? 0) * 1024;
+
+/** A tab's workers run in its process. */
+async function tabProcesses(browser) {
   const { processInfo } = await (await browser.newBrowserCDPSession()).send("SystemInfo.getProcessInfo");
-  const peakOf = ({ id }) => Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${id}/status`, "utf8"))?.[1] ?? 0) * 1024;
-  return Math.max(...processInfo.filter(({ type }) => type === "renderer").map(peakOf));
+  return processInfo.filter(({ type }) => type === "renderer").map(({ id }) => id);
 }
 
 export async function chromiumRuntime(folder) {
@@ -38,11 +55,18 @@ export async function chromiumRuntime(folder) {
     async run(script, name, parameters) {
       const page = await browser.newPage();
       await page.goto(server.url);
+      const tabs = await tabProcesses(browser);
+      server.pages.set("/cpu-ms", {
+        headers: { "cache-control": "no-store" },
+        get body() {
+          return String(tabs.reduce((sum, id) => sum + cpuMsOf(id), 0));
+        },
+      });
       const value = await page.evaluate(
         async ([url, probe, argument]) => (await import(url))[probe](argument),
         [server.url + script, name, parameters],
       );
-      const peakBytes = await peakOfTab(browser);
+      const peakBytes = Math.max(...tabs.map(peakBytesOf));
       await page.close();
       server.requests.length = 0;
       return { value, peakBytes };

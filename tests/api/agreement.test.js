@@ -1,0 +1,102 @@
+// Every way of running a model must give the same scores.
+
+import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { createRanker } from "hlorank";
+import {
+  assertAgree,
+  cli,
+  KERNEL,
+  KERNEL_TILES,
+  outputOf,
+  root,
+  sample,
+  scoresByIndex,
+  temporaryFolder,
+  trainer,
+  variedConfigs,
+} from "./support.js";
+
+const ROUNDING = 1e-5;
+const BETWEEN_BACK_ENDS = 1e-4;
+const python = process.env.HLORANK_PYTHON ?? join(root, ".toolchain/jax/bin/python");
+const folder = temporaryFolder();
+
+const native = await createRanker({ workers: 1 });
+const onnx = await createRanker({ backend: "onnx" });
+after(() => {
+  native.dispose();
+  onnx.dispose();
+});
+
+function writeProgram(name, text, configs) {
+  const path = join(folder, `${name}.hlo`);
+  writeFileSync(path, text);
+  writeFileSync(join(folder, `${name}.configs.json`), JSON.stringify({ configs }));
+  return { path, text, configs };
+}
+
+const resnet = sample("resnet.hlo");
+const timed = (config) => ({ ...config, runtime_ns: 1000 + JSON.stringify(config).length });
+const layouts = writeProgram("layouts", resnet, (await variedConfigs(native, resnet, 64)).map(timed));
+const tiles = writeProgram("tiles", KERNEL, KERNEL_TILES);
+
+function trained(name, ...flags) {
+  const path = join(folder, `${name}.hlorank`);
+  const quick = ["--steps", "8", "--width", "32", "--valid-share", "0", "--average", "0", "--no-curve"];
+  outputOf(trainer, ["train", layouts.path, "--target", "tpu", "-o", path, ...quick, ...flags]);
+  return path;
+}
+
+const MODELS = {
+  "cpu-layout": [join(root, "models/cpu-layout.hlorank"), layouts],
+  "tpu-layout": [join(root, "models/tpu-layout.hlorank"), layouts],
+  "tpu-tile": [join(root, "models/tpu-tile.hlorank"), tiles],
+  "a model with attention": [trained("attention", "--channel-attention", "--config-attention"), layouts],
+  "the baseline model": [trained("baseline", "--baseline"), layouts],
+};
+
+for (const [name, [modelPath, { path, text, configs }]] of Object.entries(MODELS)) {
+  const model = readFileSync(modelPath);
+  const scoresOn = async (ranker) => scoresByIndex(await ranker.rank(text, { configs, model }));
+
+  test(`${name}: WebAssembly equals native code`, async () => {
+    const printed = outputOf(join(root, "build/native/tests/native_scores"), [modelPath, path]);
+    assertAgree(await scoresOn(native), printed.trim().split("\n").map(Number), ROUNDING);
+  });
+
+  test(`${name}: the ONNX back end equals the native one`, async () => {
+    assertAgree(await scoresOn(onnx), await scoresOn(native), BETWEEN_BACK_ENDS);
+  });
+}
+
+test("the trainer and the package export the same ONNX, and it passes onnx.checker", () => {
+  const exported = Object.values(MODELS).map(([modelPath], index) => {
+    const [fromTrainer, fromPackage] = ["trainer", "package"].map((name) => join(folder, `${name}-${index}.onnx`));
+    outputOf(trainer, ["export", modelPath, "-o", fromTrainer]);
+    outputOf(process.execPath, [cli, "export", "--model", modelPath, "-o", fromPackage]);
+    assert.ok(readFileSync(fromTrainer).equals(readFileSync(fromPackage)));
+    return fromPackage;
+  });
+  const check = "import onnx, sys; [onnx.checker.check_model(path, full_check=True) for path in sys.argv[1:]]";
+  outputOf(python, ["-c", check, ...exported]);
+});
+
+test("the ONNX back end searches, and copes with a program with nothing to configure", async () => {
+  const { ranking } = await onnx.rank(resnet, { budget: 128 });
+  const rescored = await native.rank(resnet, { configs: ranking.map(({ config }) => config) });
+  assertAgree(
+    ranking.map(({ score }) => score),
+    scoresByIndex(rescored),
+    BETWEEN_BACK_ENDS,
+  );
+  assert.equal((await onnx.rank("HloModule m\nENTRY e {\n ROOT x = f32[4] parameter(0)\n}")).total, 1);
+});
+
+test("an unknown execution provider is refused by name", async () => {
+  const ranker = await createRanker({ backend: "onnx", executionProviders: ["abacus"] });
+  await assert.rejects(ranker.rank(resnet), { code: "usage", message: /abacus/ });
+  ranker.dispose();
+});

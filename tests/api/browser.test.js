@@ -1,0 +1,66 @@
+// What the API does only in a browser: its worker, relaxed SIMD, and ONNX Runtime's browser build.
+
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { createRanker } from "hlorank";
+import { launchChromium } from "../browser/chromium.js";
+import { serve } from "../browser/server.js";
+import { assertAgree, root, sample, scoresByIndex, variedConfigs } from "./support.js";
+
+const server = await serve(join(root, "dist"));
+server.pages.set("/", { body: "<!doctype html><title>test</title>" });
+const browser = await launchChromium();
+const inNode = await createRanker();
+after(async () => {
+  inNode.dispose();
+  server.close();
+  await browser.close();
+});
+
+const text = sample("resnet.hlo").toString();
+const configs = await variedConfigs(inNode, text, 64);
+const expected = await inNode.rank(text, { configs });
+
+/** A page whose `ranking` is open on a ranker with these options. */
+async function pageWithRanking(options) {
+  const page = await browser.newPage();
+  await page.goto(server.url);
+  server.requests.length = 0;
+  const result = await page.evaluate(
+    async (given) => {
+      const ranker = await (await import("/index.js")).createRanker(given.options);
+      globalThis.program = await ranker.open(given.text);
+      globalThis.ranking = await program.rank({ configs: given.configs });
+      return ranking.result;
+    },
+    { options, text, configs },
+  );
+  return { page, result, fetched: server.requests.map(({ path }) => path) };
+}
+
+test("the relaxed SIMD build is chosen, agrees, and needs nothing of ONNX Runtime", async () => {
+  const { result, fetched } = await pageWithRanking({});
+  assertAgree(scoresByIndex(result), scoresByIndex(expected), 1e-5);
+  assert.deepEqual(
+    fetched.filter((path) => /wasm|ort-/.test(path)),
+    ["/hlorank-relaxed.wasm"],
+  );
+});
+
+test("the ONNX back end agrees", async () => {
+  const { result, fetched } = await pageWithRanking({ backend: "onnx" });
+  assertAgree(scoresByIndex(result), scoresByIndex(expected), 1e-4);
+  assert.ok(fetched.includes("/ort-wasm.wasm"));
+});
+
+test("when the worker dies, the call in flight fails and an open ranking still answers", async () => {
+  const { page } = await pageWithRanking({});
+  const before = await page.evaluate(() => ranking.explain(2));
+  const [worker] = page.workers();
+  const endless = page.evaluate(() => program.rank({ budget: 2 ** 30 }).catch(({ code }) => code));
+  await Promise.all([once(worker, "close"), worker.evaluate(() => void setTimeout(close, 100))]);
+  assert.equal(await endless, "engine-failure");
+  assert.deepEqual(await page.evaluate(() => ranking.explain(2)), before);
+});
