@@ -5,8 +5,6 @@
 #include <numeric>
 #include <utility>
 
-#include "tune/variety.hpp"
-
 namespace hlorank {
 namespace {
 
@@ -20,8 +18,9 @@ constexpr size_t kMaxStoredPins = size_t{4} << 20;
 // Shares of the cost round an edit. A smaller gain is the model's noise, and not worth a pin.
 constexpr double kGainToPin = 0.02;
 constexpr double kLossToUnpin = 0.005;
-// The cost round a tiny instruction counts as at least this share of an average one's.
-constexpr double kLeastStake = 0.5;
+// The cost round a tiny instruction counts as that of this many average ones, up to half of the program.
+constexpr double kLeastInstructions = 4;
+constexpr size_t kHedgesPerTensor = 3;
 
 int pin_count(const NodePins& pins) {
   return static_cast<int>(std::ranges::count_if(pins, [](Layout layout) { return !layout.empty(); }));
@@ -44,6 +43,7 @@ Search::Search(const Program& program, const Scorer& scorer, size_t budget, uint
       finalists_(std::min({kMaxFinalists, budget_, std::max<size_t>(48, budget_ / 4)})),
       random_(seed),
       edits_(program, scorer.graph()),
+      stakes_(scorer.graph(), program.configurable.size()),
       weights_(program.configurable.size()),
       current_(program.configurable.size()) {
   weigh_columns({});
@@ -146,6 +146,7 @@ std::vector<const Search::Trial*> Search::compatible(std::span<const Trial* cons
 
 void Search::learn_from_trials(const Matrix& costs) {
   const double total = std::accumulate(costs.row(0), costs.row(1), 0.0);
+  const bool at_default = std::ranges::all_of(current_, [](const NodePins& pins) { return pins == NodePins{}; });
   std::vector<const Trial*> by_change;
   for (Trial& trial : trials_) {
     double before = 0;
@@ -153,12 +154,14 @@ void Search::learn_from_trials(const Matrix& costs) {
       before += costs.row(0)[node];
       trial.change += static_cast<double>(costs.row(trial.config)[node]) - costs.row(0)[node];
     }
-    before = std::max(before, kLeastStake * total / static_cast<double>(current_.size()));
+    before = std::max(before, total * std::min(0.5, kLeastInstructions / static_cast<double>(current_.size())));
     int added_pins = 0;
     for (const auto& [column, pins] : trial.edit) added_pins += pin_count(pins) - pin_count(current_[column]);
     trial.helps = trial.change <
                   before * (added_pins < 0 ? kLossToUnpin : -kGainToPin * std::sqrt(std::max(0.1, 1.0 * added_pins)));
-    if (std::isfinite(trial.change)) by_change.push_back(&trial);
+    if (!std::isfinite(trial.change)) continue;
+    by_change.push_back(&trial);
+    if (at_default) note_lone_pin(trial);
   }
   std::ranges::stable_sort(by_change, {}, &Trial::change);
 
@@ -192,6 +195,29 @@ void Search::learn_from_trials(const Matrix& costs) {
   if (idle_rounds_ == kMaxIdleRounds) restart();
   // A long search on a large graph forgets its worst leads before it runs out of memory.
   if (bases_.size() * current_.size() > kMaxStoredPins && bases_.size() > 2) forget_worse_half();
+}
+
+void Search::note_lone_pin(const Trial& trial) {
+  const auto& [column, pins] = *trial.edit.begin();
+  for (int tensor = 0; trial.edit.size() == 1 && pin_count(pins) == 1 && tensor < kTensorsPerNode; ++tensor) {
+    if (pins[tensor].empty() || stakes_.of(column, tensor, pins[tensor]) < stakes_.largest() / 8) continue;
+    auto& tried = lone_pins_[{column, tensor}];
+    tried.emplace(trial.change, pins[tensor]);
+    if (tried.size() > kHedgesPerTensor) tried.erase(std::prev(tried.end()));
+  }
+}
+
+// The best lone pins of each large tensor, even those that seem to lose: that is where the model misses gains.
+std::vector<Edit> Search::hedges() const {
+  std::multimap<double, Edit> by_change;
+  for (const auto& [slot, tried] : lone_pins_) {
+    for (const auto& [change, layout] : tried)
+      by_change.emplace(change, Edit{})->second[slot.first][slot.second] = layout;
+  }
+  std::vector<Edit> edits;
+  edits.reserve(by_change.size());
+  for (auto& [change, edit] : by_change) edits.push_back(std::move(edit));
+  return edits;
 }
 
 void Search::forget_worse_half() {
@@ -242,7 +268,10 @@ void Search::plan_finalists() {
     add(bases_[best_trials_.begin()->second.base], finalists_);
     add_lead(best_trials_.begin()->second, finalists_);
   }
-  for (const Lead& lead : landmarks_) add_lead(lead, finalists_ * 2 / 5);
+  for (const Edit& edit : hedges()) {
+    if (batch_.size() < finalists_ / 4) add(edited(Pins(current_.size()), edit), finalists_);
+  }
+  for (const Lead& lead : landmarks_) add_lead(lead, finalists_ / 2);
   for (const auto& [cost, lead] : best_trials_) add_lead(lead, finalists_ * 4 / 5);
 
   for (const double density : {0.1, 0.5}) {
@@ -254,7 +283,7 @@ void Search::plan_finalists() {
 }
 
 void Search::choose_candidates(std::span<const double> log_costs) {
-  const std::vector<uint32_t> chosen = varied_configs(batch_, log_costs, weights_);
+  const std::vector<uint32_t> chosen = varied_configs(batch_, log_costs, stakes_);
   for (const uint32_t config : chosen) log_costs_.push_back(log_costs[config]);
   batch_ = batch_.subset(chosen);
   done_ = true;

@@ -9,6 +9,7 @@
 
 #include "model/scorer.hpp"
 #include "tune/moves.hpp"
+#include "tune/variety.hpp"
 
 namespace hlorank {
 
@@ -52,6 +53,8 @@ class Search {
   void learn_from_trials(const Matrix& costs);
   void weigh_columns(const Matrix& costs);
   void choose_candidates(std::span<const double> log_costs);
+  void note_lone_pin(const Trial& trial);
+  std::vector<Edit> hedges() const;
   void restart();
   void forget_worse_half();
   uint32_t draw_column();
@@ -65,6 +68,7 @@ class Search {
   size_t finalists_;
   Random random_;
   EditSource edits_;
+  Stakes stakes_;
   std::vector<double> weights_;  // By column: its share of the default's cost.
   std::vector<double> draw_bounds_;
 
@@ -78,6 +82,8 @@ class Search {
   std::vector<Pins> bases_;
   std::vector<Lead> landmarks_;  // Where each round led.
   std::multimap<double, Lead> best_trials_;
+  // By column and tensor: the layouts tried alone on the default, by their change in cost.
+  std::map<std::pair<uint32_t, int>, std::set<std::pair<double, Layout>>> lone_pins_;
 
   ConfigSet batch_;
   bool is_last_batch_ = false;
