@@ -6,7 +6,7 @@ import { root } from "../site.js";
 
 const PAGES_PER_MEGABYTE = 16;
 const GOOD = file("good.hlo", chain(2));
-const LONG = file("long.hlo", chain(5000));
+const LONG = file("long.hlo", chain(20_000));
 
 flow("each bad input is explained, and the next file works", async ({ page, visit, pick, rank, failed }) => {
   const damagedModel = readFileSync(`${root}models/cpu-layout.hlorank`).subarray(0, 2000);

@@ -53,6 +53,8 @@ function drawEdges(view: GraphView, excerpt: Excerpt, selected: number): SVGTemp
   });
   const lines = edges.map(({ route, kind }) => svg`<path class="edge ${kind}" d=${curve(route)} />`);
   const placed: Point[] = [];
+  // Short edges have the fewest places for a label, so they choose first.
+  edges.sort((a, b) => a.route.length - b.route.length);
   const labels = edges.map(({ route, bytes }) => {
     if (!bytes) return nothing;
     const { x, y } = labelPlace(route, placed);
@@ -99,7 +101,7 @@ export function drawExcerpt(
       <text class="name" x="10" y="19">${nameLabel(node)}</text>
       <text class="shape" x="10" y="36">${shapeLabel(node)}</text>
       ${node.cost >= 0.0005 * costs.total && showsShare(node) ? svg`<text class="share" x=${width - 9} y="36">${share}</text>` : nothing}
-      ${pinned ? svg`<g class="pin"><rect x="8" y="-8" width="44" height="14" rx="7" /><text x="30" y="2.5">pinned</text></g>` : nothing}
+      ${pinned ? svg`<g class="pin"><rect x="-7" y="-8" width="44" height="14" rx="7" /><text x="15" y="2.5">pinned</text></g>` : nothing}
       ${hidden > 0 ? svg`<g class="more" transform="translate(${width - 22} 0)"><rect x="-15" y="-8" width="30" height="14" rx="7" /><text y="2.5">+${Math.min(hidden, 999)}</text></g>` : nothing}
     </g>`;
   });

@@ -1,12 +1,12 @@
 // The ranking. Rows have one height, and only those in view exist, so 100,000 cost no more than 30.
 import { css, html, LitElement, nothing, type PropertyValues, type TemplateResult } from "lit";
 import { repeat } from "lit/directives/repeat.js";
+import { clearlyBelow } from "../../../wasm/src/gain.ts";
 import type { RankedConfig, Ranking } from "../../../wasm/src/types.ts";
 import { formatCount, formatRuntime, formatScore } from "../text/format.ts";
 import { summarise } from "../text/layouts.ts";
 import { base } from "../theme.ts";
 import { send } from "./parts.ts";
-import { clearlyBelow } from "./verdict.ts";
 
 const ROW_HEIGHT = 48;
 const HEADER_HEIGHT = 39;

@@ -1,14 +1,9 @@
 // The ranking in plain words, with the model's caveat.
 import { css, html, nothing, type TemplateResult } from "lit";
+import { clearlyBelow, NEGLIGIBLE_GAIN } from "../../../wasm/src/gain.ts";
 import type { Ranked } from "../state/session.ts";
 import { formatCount, formatRuntime, formatScore, plural } from "../text/format.ts";
 import { warningList } from "./parts.ts";
-
-/** A predicted gain smaller than this is not presented as one. */
-const NEGLIGIBLE_GAIN = 0.01;
-
-export const clearlyBelow = (score: number, other: number): boolean =>
-  other - score >= NEGLIGIBLE_GAIN * Math.abs(other);
 
 function words({ result, inspection }: Ranked): [headline: string, detail: string] {
   const { ranking, default_rank, total } = result;
