@@ -27,7 +27,14 @@ async function clangTidy() {
   const tidy = (await environment("lint")).tool("clang-tidy");
   // One set of flags for all files, so that the binding, which has no native build, is checked too.
   const headers = [`--gcc-toolchain=${build.prefix}`, "-I.", "-Icore", "-isystem", "build/native/include"];
-  const flags = ["-std=c++20", '-DHLORANK_ROOT="."', ...headers, "-idirafter", join(build.prefix, "include")];
+  const flags = [
+    "-std=c++20",
+    '-DHLORANK_ROOT="."',
+    "-DHLORANK_MPI",
+    ...headers,
+    "-idirafter",
+    join(build.prefix, "include"),
+  ];
   const queue = sourceFiles("*.cpp");
   const lanes = Array.from({ length: availableParallelism() }, async () => {
     let failures = 0;

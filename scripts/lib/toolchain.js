@@ -35,7 +35,8 @@ export const ENVIRONMENTS = {
       "ruff=0.16.9",
     ],
   },
-  lint: { purpose: "clang-format and clang-tidy", packages: ["clang-tools=22.1.0"] },
+  // clang-tidy needs the compiler's own headers.
+  lint: { purpose: "clang-format and clang-tidy", packages: ["clang-tools=22.1.0", "clang-22=22.1.0"] },
   // Optional: only a benchmark installs it.
   torch: {
     purpose: "PyTorch Geometric, the trainer's peer",

@@ -10,10 +10,10 @@ import { after, beforeEach, test } from "node:test";
 import { environment } from "../../scripts/lib/toolchain.js";
 import { temporaryFolder } from "../api/support.js";
 
-// Logs its arguments, and records the package as conda does.
+// Logs its arguments, and records the packages as conda does.
 const MICROMAMBA = `#!/bin/sh
 echo "$@" >> "$MAMBA_ROOT_PREFIX/calls"
-/bin/mkdir -p "$5/conda-meta" && : > "$5/conda-meta/clang-tools-22.1.0-0.json"
+/bin/mkdir -p "$5/conda-meta" && cd "$5/conda-meta" && : > clang-tools-22.1.0-0.json && : > clang-22-22.1.0-0.json
 `;
 const sha256 = (text) => createHash("sha256").update(text).digest("hex");
 
@@ -39,7 +39,7 @@ test("micromamba is fetched once, and an environment is installed only while it 
   const calls = () => readFileSync(join(folder, "micromamba/calls"), "utf8").trim().split("\n");
   const { prefix } = await environment("lint", folder);
   await environment("lint", folder);
-  const options = `-y -q -p ${prefix} -c conda-forge --override-channels clang-tools=22.1.0`;
+  const options = `-y -q -p ${prefix} -c conda-forge --override-channels clang-tools=22.1.0 clang-22=22.1.0`;
   assert.deepEqual(calls(), [`create ${options}`]);
 
   rmSync(join(prefix, "conda-meta/clang-tools-22.1.0-0.json"));
