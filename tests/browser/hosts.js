@@ -17,9 +17,11 @@ const GUIDE = readFileSync(join(root, "docs/embedding.md"), "utf8");
 const PROGRAM = readFileSync(join(root, "web/samples/resnet.hlo"));
 
 const project = scratchFolder();
+// VitePress serves only the files of the project that it is run in.
+process.chdir(project);
 let browser;
 
-const run = (command, ...args) => execFileSync(command, args, { cwd: project, encoding: "utf8", stdio: "pipe" });
+const run = (command, ...args) => execFileSync(command, args, { encoding: "utf8", stdio: "pipe" });
 
 function write(files) {
   for (const [path, content] of Object.entries(files)) {
