@@ -143,8 +143,7 @@ std::optional<std::string> without_repeated_prefix(std::string_view text, size_t
   std::string pattern(text.substr(line_start, header - line_start));
   if (std::ranges::all_of(pattern, is_space) || pattern.find("//") != kNone) return std::nullopt;
   while (is_space(pattern.back())) pattern.pop_back();
-  std::ranges::replace_if(
-      pattern, [](char c) { return is_digit(c) || c == ' '; }, '0');
+  std::ranges::replace_if(pattern, [](char c) { return is_digit(c) || c == ' '; }, '0');
   const size_t next_line = std::min(header + line_at(text, header).size() + 1, text.size());
   const std::string_view sample = text.substr(next_line, pattern.size());
   if (!starts_like(sample, pattern) || std::ranges::all_of(sample, is_space)) return std::nullopt;

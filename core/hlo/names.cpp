@@ -26,8 +26,7 @@ bool name_each(std::vector<Item>& items, const Stem& stem_of) {
 
 std::string legal_name(std::string_view name) {
   std::string legal(name);
-  std::ranges::replace_if(
-      legal, [](char c) { return !is_name_char(c); }, '_');
+  std::ranges::replace_if(legal, [](char c) { return !is_name_char(c); }, '_');
   return legal.empty() || !is_name_start(legal[0]) ? '_' + legal : legal;
 }
 
