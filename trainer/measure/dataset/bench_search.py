@@ -1,6 +1,6 @@
 """Search and then `verify` with 8 compiles, against the best of 48 random compiles, on final-test programs.
 
-The programs are the first of each common family and the first two of each contraction-heavy one. On both sides the
+The programs are the first few of each common family and twice as many of each contraction-heavy one. On both sides the
 winner is checked against the default's results and timed again in a fresh process; a gain within noise counts as 1.
 """
 
@@ -24,8 +24,8 @@ RANDOM_COMPILES = 48
 SEARCH_COMPILES = 8
 
 
-def _chosen(entry: Entry) -> bool:
-    return entry.number < (2 if entry.family in CONTRACTION_HEAVY else 1)
+def _chosen(entry: Entry, count: int) -> bool:
+    return entry.number < count * (2 if entry.family in CONTRACTION_HEAVY else 1)
 
 
 def _random_side(entry: Entry) -> Any:
@@ -50,10 +50,11 @@ def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--results", type=Path, default=ROOT / "build" / "bench_search.json", help="resumed if there")
     parser.add_argument("--random-only", action="store_true", help="measure the side that needs no model, and stop")
+    parser.add_argument("--programs", type=int, default=1, help="how many of each common family (default 1)")
     options = parser.parse_args()
     options.results.parent.mkdir(parents=True, exist_ok=True)
     saved = json.loads(options.results.read_text()) if options.results.exists() else {}
-    programs = [entry for entry in entries(options.data / "test") if _chosen(entry)]
+    programs = [entry for entry in entries(options.data / "test") if _chosen(entry, options.programs)]
     sides = ["random"] if options.random_only else ["random", model_digest(options.model)]
 
     for entry in programs:

@@ -94,7 +94,7 @@ class Measurement:
                     "or replace it with --force."
                 )
             file.pop("retest_tau", None)
-        return {**file, **stamp}
+        return {"version": configs_file.VERSION, **file, **stamp}
 
     @staticmethod
     def _merge(rows: list[Row], configs: Sequence[Row]) -> list[Row]:
