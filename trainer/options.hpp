@@ -38,7 +38,7 @@ struct TrainOptions {
   SegmentOptions segments;
 
   size_t checks = 20;             // Validations, spread evenly over the run.
-  size_t patience = 8;            // Checks without a better tau before it stops; 0 never stops early.
+  size_t patience = 8;            // Checks in a row below the best before it stops; 0 never stops early.
   bool fit_input_scaling = true;  // Off for a network that is already trained.
 
   // None of these changes the result.

@@ -26,6 +26,7 @@ namespace hlorank {
 namespace {
 
 constexpr size_t kValidConfigs = 1000;
+constexpr double kMaxWarmUpSteps = 200;
 
 // Every step frees its activations and asks for as much again. Handing them back to the system costs more in page
 // faults than the arithmetic does.
@@ -39,6 +40,13 @@ void keep_freed_memory() {
 uint64_t default_steps(size_t batches, size_t graphs_per_step) {
   constexpr uint64_t kPasses = 30;
   return std::clamp<uint64_t>(kPasses * batches / graphs_per_step, 500, 20000);
+}
+
+// About how far two checks of equally good models lie apart. A lead this small does not outweigh more training.
+double tau_noise(std::span<const Example> valid) {
+  size_t configs = 0;
+  for (const Example& example : valid) configs += std::min(example.configs.size(), kValidConfigs);
+  return 0.3 / std::sqrt(static_cast<double>(configs));
 }
 
 double wall_seconds() {
@@ -60,6 +68,9 @@ class Run {
     if (options_.steps == 0 && options_.max_seconds == 0) {
       options_.steps = default_steps(batches_.all().size(), options_.graphs_per_step);
     }
+    // A very long schedule that `max_seconds` cuts short must not spend all its time warming up.
+    options_.optimizer.warm_up =
+        std::min(options_.optimizer.warm_up, kMaxWarmUpSteps / std::max<uint64_t>(options_.steps, 1));
     if (options_.fit_input_scaling && !std::ranges::all_of(network_.weights().parameters, &Parameter::trained)) {
       network_.fit_input_scaling(sample_features());
     }
@@ -96,7 +107,7 @@ class Run {
                                    events_.interrupted && events_.interrupted() ? 1.0 : 0.0};
       cluster_.sum(shared);
       state_.seconds = shared[0];
-      if (events_.stepped) events_.stepped({state_.step, state_.seconds, fraction(), loss});
+      if (events_.stepped) events_.stepped(progress());
 
       if (fraction() >= 1 || fraction() * options_.checks >= static_cast<double>(state_.curve.size() + 1)) {
         if (!check()) return Ending::kDiverged;
@@ -105,7 +116,7 @@ class Run {
           return Ending::kStoppedEarly;
       }
       if (shared[1] > 0) return Ending::kInterrupted;
-      if (options_.max_seconds > 0 && state_.seconds >= options_.max_seconds) return Ending::kOutOfTime;
+      if (options_.max_seconds > 0 && state_.seconds - resumed_at_ >= options_.max_seconds) return Ending::kOutOfTime;
       if (state_.seconds - saved >= options_.checkpoint_seconds) {
         save();
         saved = state_.seconds;
@@ -118,6 +129,8 @@ class Run {
     return std::min(1.0, options_.steps > 0 ? static_cast<double>(state_.step) / static_cast<double>(options_.steps)
                                             : state_.seconds / options_.max_seconds);
   }
+
+  Progress progress() const { return {state_.step, state_.seconds, state_.seconds - resumed_at_, fraction()}; }
 
   uint64_t steps_since_check() const { return state_.step - (state_.curve.empty() ? 0 : state_.curve.back().step); }
 
@@ -157,7 +170,8 @@ class Run {
     return loss;
   }
 
-  // Adds a point to the curve, and keeps the average weights if they are the best so far. False if they are unsound.
+  // Adds a point to the curve, and keeps the average weights unless earlier ones were better. False if they are
+  // unsound.
   bool check() {
     Network averaged = network_;
     averaged.weights().values = state_.optimizer.average;
@@ -167,11 +181,12 @@ class Run {
 
     state_.curve.push_back(point);
     state_.loss_sum = 0;
-    if (state_.kept_point == 0 || point.tau >= state_.curve[state_.kept_point - 1].tau) {
+    if (!point.tau ||
+        *point.tau >= *std::ranges::max(state_.curve, {}, &CurvePoint::tau).tau - tau_noise(data_.valid)) {
       state_.kept = state_.optimizer.average;
       state_.kept_point = state_.curve.size();
     }
-    if (events_.checked) events_.checked({state_.step, state_.seconds, fraction(), point.loss}, state_.curve);
+    if (events_.checked) events_.checked(progress(), state_.curve);
     return true;
   }
 
@@ -239,10 +254,11 @@ class Run {
     }
     state_ = std::move(checkpoint.state);
     network_.weights().values = state_.weights;
+    resumed_at_ = state_.seconds;
     for (auto& [key, entry] : checkpoint.history) {
       if (batches_.rank_of(key.batch, cluster_.size()) == cluster_.rank()) history_.write(key, std::move(entry));
     }
-    if (events_.resumed) events_.resumed({state_.step, state_.seconds, fraction()});
+    if (events_.resumed) events_.resumed(progress());
   }
 
   Network network_;
@@ -254,6 +270,7 @@ class Run {
   PlanCache plans_;
   HistoryTable history_;
   RunState state_;
+  double resumed_at_ = 0;  // In seconds of training.
 };
 
 }  // namespace

@@ -16,8 +16,8 @@ namespace hlorank {
 struct Progress {
   uint64_t step = 0;
   double seconds = 0;
+  double seconds_since_resuming = 0;
   double fraction = 0;
-  double loss = 0;
 };
 
 // Any may be empty.
@@ -31,7 +31,7 @@ struct TrainEvents {
 enum class Ending : uint8_t { kFinished, kOutOfTime, kStoppedEarly, kInterrupted, kDiverged };
 
 struct TrainResult {
-  Network network;  // The average weights at the best check, or without validation at the last sound one.
+  Network network;  // The average weights at the last check that was within noise of the best.
   Ending ending = Ending::kFinished;
   uint64_t steps = 0;
   uint64_t configs_trained = 0;

@@ -30,6 +30,8 @@ struct TrainCommand {
   std::optional<Problem> problem;
   Architecture architecture;
   TrainOptions options;
+  bool prior_given = false;  // Whether the user chose these, which otherwise depend on the data.
+  bool loss_given = false;
   Card card;
   std::string init;
   std::string output;
@@ -71,7 +73,7 @@ using Command = std::variant<ExitCode, TrainCommand, EvalCommand, PredictCommand
 Command parse_command(int argc, char** argv);
 
 // Each returns the exit code.
-int run(const TrainCommand& command, const Cluster& cluster);
+int run(TrainCommand command, const Cluster& cluster);
 int run(const EvalCommand& command);
 int run(const PredictCommand& command);
 int run(const ExportCommand& command);

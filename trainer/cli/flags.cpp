@@ -134,7 +134,7 @@ void add_architecture(CLI::App& app, TrainCommand& command, CLI::Option* init) {
   section.toggle("log-encoding", graph.log_encoding, "Sizes as logarithms");
   section.toggle("layout-order", graph.layout_order, "Sizes in the order of the layout");
   section.toggle("extra-features", graph.extra_features, "Dimension roles, padding, matrix-unit use and mismatches");
-  section.toggle("analytic-prior", graph.analytic_prior, "Learn a correction to an analytic cost");
+  section.toggle("analytic-prior", graph.analytic_prior, "Correct an analytic cost; off for measured TPU layouts");
   for (CLI::Option* option : section.options()) option->excludes(init);
 }
 
@@ -143,15 +143,17 @@ void add_optimizer(CLI::App& app, TrainOptions& options) {
   section.choice<RankingLoss, RankingLoss>("--loss", options.loss.ranking,
                                            {{"hinge", RankingLoss::kHinge}, {"listmle", RankingLoss::kListMle}},
                                            "The ranking loss");
-  section.number("--loss-scale", options.loss.scale, kTiny, kHuge, "The hinge's margin, or ListMLE's temperature");
+  section.number("--loss-scale", options.loss.scale, kTiny, kHuge,
+                 "Hinge margin or ListMLE temperature; 0.03 for measured TPU layouts");
   section.toggle("relative-scale", options.loss.relative, "Count that scale in each program's spread of log runtimes");
-  section.number("--regression", options.loss.regression, 0, kHuge, "The weight of a regression on log runtimes");
+  section.number("--regression", options.loss.regression, 0, kHuge,
+                 "The weight of a regression on log runtimes; likewise 0.03");
   section.number("--graphs-per-step", options.graphs_per_step, 1, 4096,
                  "Batches in a step, over all threads and ranks");
   section.number("--configs-per-graph", options.configs_per_graph, 4, kMaxPlanConfigs, "The most in a batch");
   section.number("--learning-rate", options.optimizer.learning_rate, kTiny, kHuge, "AdamW's, at its peak");
   section.number("--weight-decay", options.optimizer.weight_decay, 0, kHuge, "AdamW's");
-  section.number("--warm-up", options.optimizer.warm_up, 0, 1, "The share of the run before the peak");
+  section.number("--warm-up", options.optimizer.warm_up, 0, 1, "The share of the run before the peak, up to 200 steps");
   section.number("--clip", options.clip, 0, kHuge, "The longest gradient of a batch; 0 for no limit");
   section.number("--average", options.optimizer.average_decay, 0, 0.99999, "The decay of the average of the weights");
 }
@@ -202,13 +204,11 @@ void add_train(CLI::App& app, TrainCommand& command) {
   general.number("--seed", options.seed, 0, kHuge, "For the weights, the split and the batches");
   CLI::Option* init = general.text("--init", command.init, "MODEL", "Fine-tune this model");
   general.number("--checkpoint-seconds", options.checkpoint_seconds, 0, kHuge, "How often MODEL.checkpoint is written");
-  general.action(
-      "--restart", [&] { options.resume = false; }, "Discard the checkpoint of an unfinished run");
+  general.action("--restart", [&] { options.resume = false; }, "Discard the checkpoint of an unfinished run");
   const auto set_curve = [&](const std::string& path) { command.curve = path; };
   app.add_option_function<std::string>("--curve", set_curve, "The learning curve, as .svg or .csv [MODEL.curve.svg]")
       ->type_name("FILE");
-  general.action(
-      "--no-curve", [&] { command.curve = ""; }, "Write no learning curve");
+  general.action("--no-curve", [&] { command.curve = ""; }, "Write no learning curve");
   general.flag("--8-bit", command.eight_bit, "Round the weights to 8 bits; the file is a quarter of the size");
   general.flag("--json", command.json, "Print a summary of the run");
 
@@ -226,7 +226,8 @@ void add_train(CLI::App& app, TrainCommand& command) {
   valid.text("--valid", command.valid, "DATA", "The default is DATA's valid folders; may be repeated");
   valid.number("--valid-share", command.valid_share, 0, 0.9, "Without either, the share that is left out; 0 for none");
   valid.number("--checks", options.checks, 1, 1e6, "Validations in the run");
-  valid.number("--patience", options.patience, 0, 1e6, "Checks without a gain before it stops; 0 never stops early");
+  valid.number("--patience", options.patience, 0, 1e6,
+               "Checks in a row below the best before it stops; 0 never stops early");
   add_optimizer(app, options);
   add_segments(app, options);
   add_card(app, command.card);
@@ -277,7 +278,12 @@ Command parse_command(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return ExitCode{app.exit(error) == 0 ? 0 : 2};
   }
-  if (train_app.parsed()) return train;
+  if (train_app.parsed()) {
+    train.prior_given = train_app.count("--analytic-prior") > 0;
+    train.loss_given =
+        train_app.count("--loss-scale") + train_app.count("--relative-scale") + train_app.count("--regression") > 0;
+    return train;
+  }
   if (eval_app.parsed()) return eval;
   if (predict_app.parsed()) return predict;
   if (export_app.parsed()) return exporting;

@@ -115,6 +115,11 @@ void warn_left_out(std::vector<std::string> names, const std::string& reason, Co
   console.warn("Left out " + counted(names.size(), "graph") + " " + reason + ": " + some_of(names));
 }
 
+bool starts_on_measured_tpu_layouts(const TrainCommand& command, const GraphOptions& options) {
+  return command.init.empty() && !command.card.simulated && options.target == Target::kTpu &&
+         options.problem == Problem::kLayout;
+}
+
 Dataset load_dataset(const TrainCommand& command, Console& console) {
   const std::vector<DataFile> files = files_of(command);
   std::vector<std::vector<Example>> by_file(files.size());
@@ -122,6 +127,7 @@ Dataset load_dataset(const TrainCommand& command, Console& console) {
     GraphOptions options = command.architecture.graph;
     options.target = target_of(program, command.target);
     options.problem = program.configs.problem();
+    if (!command.prior_given && starts_on_measured_tpu_layouts(command, options)) options.analytic_prior = false;
     Example& example = by_file[file].emplace_back(make_example(names.id, program, options, command.merge_duplicates));
     example.program = names.program;
     example.weight = files[file].weight;

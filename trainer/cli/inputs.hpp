@@ -20,6 +20,10 @@ void read_graphs(std::span<const DataFile> files, const DataFlags& flags, Consol
 // Says in one line that these graphs are not used, naming the first few.
 void warn_left_out(std::vector<std::string> names, const std::string& reason, Console& console);
 
+// Such data has defaults of its own. The analytic prior ignores some pins that a real TPU does not, and the timings are
+// precise enough to order configs that differ by a tiny part of their spread.
+bool starts_on_measured_tpu_layouts(const TrainCommand& command, const GraphOptions& options);
+
 // The command's data, split for validation. Where the command leaves the target or the problem open, the data decides,
 // and the examples' graph options say what it chose.
 Dataset load_dataset(const TrainCommand& command, Console& console);

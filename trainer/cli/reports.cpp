@@ -28,13 +28,11 @@ Metrics mean_of(std::span<const GraphScores> graphs, const auto& metrics_of_grap
 }
 
 GraphScores mean_of(std::span<const GraphScores> graphs) {
-  GraphScores mean{"mean", mean_of(
-                               graphs, [](const GraphScores& graph) -> auto& { return graph.model; })};
+  GraphScores mean{"mean", mean_of(graphs, [](const GraphScores& graph) -> auto& { return graph.model; })};
   for (size_t i = 0; i < graphs.front().baselines.size(); ++i) {
-    mean.baselines.emplace_back(graphs.front().baselines[i].first, mean_of(
-                                                                       graphs, [&](const GraphScores& graph) -> auto& {
-                                                                         return graph.baselines[i].second;
-                                                                       }));
+    mean.baselines.emplace_back(
+        graphs.front().baselines[i].first,
+        mean_of(graphs, [&](const GraphScores& graph) -> auto& { return graph.baselines[i].second; }));
   }
   const auto retested = static_cast<double>(
       std::ranges::count_if(graphs, [](const GraphScores& graph) { return graph.retest_tau.has_value(); }));

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <csignal>
 #include <filesystem>
 #include <set>
@@ -33,7 +34,7 @@ std::string describe(const std::vector<Example>& examples) {
 }
 
 std::string clock_time(double seconds) {
-  const auto whole = static_cast<long long>(seconds + 0.5);
+  const auto whole = std::llround(seconds);
   return whole < 3600 ? formatted("%lld:%02lld", whole / 60, whole % 60)
                       : formatted("%lld:%02lld:%02lld", whole / 3600, whole / 60 % 60, whole % 60);
 }
@@ -88,7 +89,7 @@ std::optional<Model> adopt_init(TrainCommand& command) {
 TrainEvents events_of(const TrainCommand& command, Console& console, const std::string& curve_path) {
   const auto time_left = [limit = command.options.max_seconds](const Progress& progress) {
     const double left = progress.seconds * (1 - progress.fraction) / progress.fraction;
-    return clock_time(limit > 0 ? std::clamp(limit - progress.seconds, 0.0, left) : left) + " left";
+    return clock_time(limit > 0 ? std::clamp(limit - progress.seconds_since_resuming, 0.0, left) : left) + " left";
   };
   return {
       .resumed =
@@ -114,9 +115,9 @@ TrainEvents events_of(const TrainCommand& command, Console& console, const std::
 // Says how the run ended, and returns the exit code.
 int conclude(const TrainCommand& command, const TrainResult& result, Console& console) {
   const std::string step = std::to_string(result.steps);
-  if (result.ending == Ending::kStoppedEarly) console.note("Stopped early: the validation tau no longer rises.");
+  if (result.ending == Ending::kStoppedEarly) console.note("Stopped early: the validation tau stays below its best.");
   if (result.ending == Ending::kOutOfTime)
-    console.note("Out of time at step " + step + ". Run the command again with more to resume.");
+    console.note("Out of time at step " + step + ". Run the same command to go on.");
   console.note("Wrote " + command.output + ", from step " + std::to_string(result.kept.step) +
                (result.kept.tau ? formatted(", with a validation tau of %.4f.", *result.kept.tau) : "."));
   if (result.ending == Ending::kInterrupted) {
@@ -130,8 +131,7 @@ int conclude(const TrainCommand& command, const TrainResult& result, Console& co
 
 }  // namespace
 
-int run(const TrainCommand& given, const Cluster& cluster) {
-  TrainCommand command = given;
+int run(TrainCommand command, const Cluster& cluster) {
   using Level = Console::Level;
   Console console(!cluster.leads() ? Level::kSilent : command.data.quiet ? Level::kWarnings : Level::kAll);
   const std::optional<Model> init = adopt_init(command);
@@ -153,6 +153,9 @@ int run(const TrainCommand& given, const Cluster& cluster) {
 
   const Dataset data = load_dataset(command, console);
   command.architecture.graph = data.train.front().graph.options;
+  if (!command.loss_given && starts_on_measured_tpu_layouts(command, command.architecture.graph)) {
+    command.options.loss.scale = command.options.loss.regression = 0.03;
+  }
   console.note("Training a " + std::string(target_name(command.architecture.graph.target)) + " " +
                std::string(problem_name(command.architecture.graph.problem)) + " model on " + describe(data.train) +
                (data.valid.empty() ? ", without validation." : "; validating on " + describe(data.valid) + "."));

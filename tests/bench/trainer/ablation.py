@@ -10,9 +10,13 @@ from pathlib import Path
 
 from trainer_command import ROOT, trainer
 
+# Chosen on these same validation families, for a data set this small.
+SETTINGS = "--width 32 --learning-rate 0.01 --weight-decay 1.5 --loss-scale 0.15 --regression 0.1"
 VARIANTS = {
-    "default": "",
-    "baseline": "--baseline --loss listmle --regression 0",
+    "ours": "",
+    "light-decay": "--learning-rate 0.003 --weight-decay 0.05",
+    "baseline": "--baseline",
+    "baseline-listmle": "--baseline --loss listmle --regression 0 --learning-rate 0.003 --weight-decay 0.05",
     "no-prior": "--no-analytic-prior",
     "no-links": "--no-links",
     "no-pruning": "--radius -1",
@@ -31,10 +35,16 @@ VARIANTS = {
 }
 
 
+def flags_of(variant):
+    """The settings, with the variant's flags in place of those that it names."""
+    by_name = {flag.split()[0]: flag for flag in f"{SETTINGS} {VARIANTS[variant]}".split("--")[1:]}
+    return [word for flag in by_name.values() for word in f"--{flag}".split()]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--data", type=Path, default=ROOT / "models/data/cpu")
-    parser.add_argument("--steps", type=int, default=2000)
+    parser.add_argument("--steps", type=int, default=800)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=list(VARIANTS))
     flags, options = parser.parse_known_args()
@@ -46,9 +56,7 @@ def main():
         for name in flags.variants:
             means, seconds = [], []
             for seed in range(flags.seeds):
-                run = trainer(
-                    "train", flags.data / "train", "-o", model, "--seed", seed, *common, *VARIANTS[name].split()
-                )
+                run = trainer("train", flags.data / "train", "-o", model, "--seed", seed, *common, *flags_of(name))
                 report = trainer("eval", flags.data / "valid", "--model", model).report
                 seconds.append(run.cpu_seconds)
                 means.append(report["mean"])

@@ -106,7 +106,20 @@ def peer_rate(arrays, sparse, steps):
 
 def our_rate(data, model, *options):
     run = trainer(
-        "train", data, "-o", model, "--steps", 25, "--threads", 1, "--valid-share", 0, "--checks", 1, *options
+        "train",
+        data,
+        "-o",
+        model,
+        "--steps",
+        25,
+        "--threads",
+        1,
+        "--valid-share",
+        0,
+        "--checks",
+        1,
+        "--analytic-prior",
+        *options,
     )
     return run.report["configs_trained"] / run.cpu_seconds
 
