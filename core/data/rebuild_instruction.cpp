@@ -76,6 +76,7 @@ class InstructionRebuilder {
 
   Dims head(int at, int count) const {
     Dims list;
+    list.reserve(count);
     for (int i = 0; i < count; ++i) list.push_back(feature(at + i));
     return list;
   }
@@ -220,6 +221,7 @@ class InstructionRebuilder {
 
   static Dims differences(const Shape& larger, const Shape& smaller) {
     Dims room;
+    room.reserve(larger.dims.size());
     for (int i = 0; i < std::min(larger.rank(), smaller.rank()); ++i) room.push_back(larger.dims[i] - smaller.dims[i]);
     return room;
   }

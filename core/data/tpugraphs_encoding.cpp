@@ -53,6 +53,7 @@ void encode_shape(FeatureRow& row, const Shape& shape) {
 void encode_window(FeatureRow& row, const std::vector<WindowDimension>& window) {
   const auto aggregate = [&](int at, int64_t WindowDimension::* member) {
     Dims list;
+    list.reserve(window.size());
     for (const WindowDimension& dimension : window) list.push_back(dimension.*member);
     row.aggregate(at, kListHead, list);
   };

@@ -22,6 +22,7 @@ std::string enum_name(int64_t value, Names names) {
 
 Dims column_of(const std::vector<Message>& rows, uint32_t field) {
   Dims column;
+  column.reserve(rows.size());
   for (const Message row : rows) column.push_back(row.integer(field));
   return column;
 }
