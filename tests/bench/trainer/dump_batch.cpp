@@ -51,12 +51,14 @@ void dump(const std::string& model_path, const std::string& data_path, const std
     save(name, 2, edges);
   }
   std::vector<float> executions;
+  executions.reserve(graph.nodes.size());
   for (const Node& node : graph.nodes) executions.push_back(node.executions);
   save("executions", 1, executions);
   save("fixed_cost", 1, std::vector{graph.fixed_cost});
   save("margin", 1, std::vector{LossOptions{}.scale * spread_of(example.log_runtimes)});
 
   std::vector<double> targets;
+  targets.reserve(configs.size());
   for (const uint32_t config : configs) targets.push_back(example.log_runtimes[config] - example.log_runtimes[0]);
   save("log_runtimes", 1, targets);
   save("log_costs", 1, Scorer(network, graph).log_costs(example.configs, configs));

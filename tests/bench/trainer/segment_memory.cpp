@@ -12,24 +12,27 @@
 namespace {
 
 // Each block starts with its size.
-constexpr size_t kHeader = alignof(std::max_align_t);
+struct alignas(std::max_align_t) Header {
+  size_t size;
+};
+
 size_t live_bytes = 0;
 size_t peak_bytes = 0;
 
 }  // namespace
 
 [[gnu::noinline]] void* operator new(size_t size) {
-  auto* block = static_cast<size_t*>(std::malloc(kHeader + size));
+  auto* block = static_cast<Header*>(std::malloc(sizeof(Header) + size));
   if (block == nullptr) throw std::bad_alloc();
-  *block = size;
+  block->size = size;
   peak_bytes = std::max(peak_bytes, live_bytes += size);
-  return block + kHeader / sizeof(size_t);
+  return block + 1;
 }
 
 [[gnu::noinline]] void operator delete(void* pointer) noexcept {
   if (pointer == nullptr) return;
-  size_t* block = static_cast<size_t*>(pointer) - kHeader / sizeof(size_t);
-  live_bytes -= *block;
+  Header* block = static_cast<Header*>(pointer) - 1;
+  live_bytes -= block->size;
   std::free(block);
 }
 

@@ -79,7 +79,7 @@ void add_run(const Dataset& data, const Variant& variant, uint64_t seed, double 
   curve.tau += share * *train(Network(architecture, seed), data, options, events).kept.tau;
 }
 
-void compare(int seeds, const std::vector<std::string>& names) {
+void compare(long seeds, const std::vector<std::string>& names) {
   Dataset data = testing::simulated_dataset(testing::without_prior(32).graph, kSize);
   for (Example& example : data.valid) example = example.subset(all_indices(kValidConfigs));
   size_t nodes = 0;
@@ -126,5 +126,6 @@ void compare(int seeds, const std::vector<std::string>& names) {
 }  // namespace hlorank
 
 int main(int argc, char** argv) {
-  hlorank::compare(argc > 1 ? std::max(1, std::atoi(argv[1])) : 3, {argv + std::min(argc, 2), argv + argc});
+  hlorank::compare(argc > 1 ? std::max(1L, std::strtol(argv[1], nullptr, 10)) : 3,
+                   {argv + std::min(argc, 2), argv + argc});
 }
