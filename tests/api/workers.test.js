@@ -6,7 +6,7 @@ import { createRanker } from "hlorank";
 import { syntheticHlo } from "../bench/speed/synthetic.js";
 import { assertAgree, scoresByIndex, variedConfigs } from "./support.js";
 
-const text = syntheticHlo(5000);
+const text = syntheticHlo(12_000);
 const alone = await createRanker({ workers: 1 });
 const configs = JSON.stringify({ configs: await variedConfigs(alone, text, 4000) });
 const expected = scoresByIndex(await alone.rank(text, { configs }));

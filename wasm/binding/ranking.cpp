@@ -29,7 +29,7 @@ Json describe_metrics(const Metrics& metrics) {
 }
 
 Json describe_configs(const ConfigSet& configs, const std::optional<std::string>& target) {
-  const Problem problem = configs.size() > 0 ? configs.problem() : Problem::kLayout;
+  const Problem problem = configs.empty() ? Problem::kLayout : configs.problem();
   return {{"target", or_null(target)}, {"problem", problem_name(problem)}};
 }
 

@@ -88,13 +88,15 @@ async function start(runtimes, inputs) {
 
 async function scale(runtimes, inputs) {
   const sized = async (program, configs) => ({ program, configs: await inputs.candidates(program, configs) });
+  const [short, long] = [inputs.synthetic(20_000), inputs.synthetic(200_000)];
+  const { value: nodes } = await nodeRuntime(folder).run("probe-engine.js", "prunedNodes", { program: long });
   const unet3d = inputs.real("unet3d");
   const pairs = {
-    "20,000 → 200,000 instructions, 1,000 configs": [
-      await sized(inputs.synthetic(20_000), 1000),
-      await sized(inputs.synthetic(200_000), 1000),
-    ],
     ...(unet3d && { "unet3d, 10,000 → 100,000 configs": [await sized(unet3d, 10_000), await sized(unet3d, 100_000)] }),
+    [`1,000 configs, 20,000 → 200,000 instructions (${count(nodes)} nodes)`]: [
+      await sized(short, 1000),
+      await sized(long, 1000),
+    ],
   };
   const printRow = startTable("Ten times the work, reading included", [
     "Input",
@@ -107,7 +109,7 @@ async function scale(runtimes, inputs) {
   for (const [label, [small, large]] of Object.entries(pairs)) {
     for (const runtime of runtimes) {
       const rank = (files, options) => runtime.run("probe-api.js", "rank", { ...files, ...options });
-      const before = await rank(small, { workers: 1, repeats: 4 });
+      const before = await rank(small, { workers: 1, repeats: 3 });
       const after = await rank(large, { workers: 1, repeats: 2 });
       const [msBefore, msAfter] = [before.value.ms, after.value.ms];
       const { peakBytes } = await rank(large, {});

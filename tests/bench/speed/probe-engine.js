@@ -124,6 +124,10 @@ async function configByConfig(workload, peers, { nodes, total }) {
   return runs;
 }
 
+export async function prunedNodes({ program }) {
+  return (await Workload.of({ program, target: "tpu" })).starter()().nodes;
+}
+
 export async function compare(files) {
   const workload = await Workload.of(files);
   const peers = await startPeers(workload);

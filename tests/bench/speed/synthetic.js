@@ -1,9 +1,9 @@
-// A chain of feed-forward blocks of any length. Their sizes vary, so that few blocks share states with each other.
+// A chain of feed-forward blocks of any length. Each has its own size, so that blocks share no states.
 
-const BLOCK_INSTRUCTIONS = 25;
+const BLOCK_INSTRUCTIONS = 100;
 
 function block(n, input, rows) {
-  const [hidden, heads] = [16 * (2 + (n % 251)), 2 ** (1 + (n % 4))];
+  const [hidden, heads] = [16 * (2 + n), 2 ** (1 + (n % 4))];
   const [flat, wide, split] = [`f32[${rows},64]`, `f32[${rows},${hidden}]`, `f32[${rows},${heads},${hidden / heads}]`];
   const dot = "lhs_contracting_dims={1}, rhs_contracting_dims={0}";
   const lines = [
