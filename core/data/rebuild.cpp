@@ -78,7 +78,8 @@ class Rebuilder {
     }
     if (shape.is_tuple()) {
       const auto size = static_cast<size_t>(std::clamp<double>(row_[kTupleSize], 0, kMaxTupleElements + 1));
-      if ((tuple_elements_ += size) > kMaxTupleElements) fail_node(node, "has a tuple size that is out of range");
+      tuple_elements_ += size;
+      if (tuple_elements_ > kMaxTupleElements) fail_node(node, "has a tuple size that is out of range");
       shape.elements.assign(size, {.type = "opaque"});
       return shape;
     }

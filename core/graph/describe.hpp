@@ -10,7 +10,7 @@ namespace hlorank {
 Tensor describe_tensor(const Shape& shape, const GraphOptions& options);
 
 // An instruction as a plain node.
-NodeClass describe_instruction(const Module& module, int instruction, const GraphOptions& options);
+NodeClass describe_instruction(const Module& module, int index, const GraphOptions& options);
 
 // Gives the dimensions that a reduce removes from its operand the contracting role.
 void mark_reduced(const Module& module, int reduce, Tensor& operand);

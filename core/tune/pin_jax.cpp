@@ -80,8 +80,7 @@ std::string describe(const Program& program, const Pin& pin, const Shape& shape)
 
 std::string variable_name(const Program& program, const Pin& pin, std::unordered_set<std::string>& taken) {
   std::string name = program.keys[pin.column];
-  std::ranges::replace_if(
-      name, [](unsigned char letter) { return letter > 127 || std::isalnum(letter) == 0; }, '_');
+  std::ranges::replace_if(name, [](unsigned char letter) { return letter > 127 || std::isalnum(letter) == 0; }, '_');
   if (name.empty() || std::isdigit(static_cast<unsigned char>(name[0])) != 0) name.insert(0, "_");
   name += pin.tensor == 0 ? "_result" : "_operand" + std::to_string(pin.tensor - 1);
   while (!taken.insert(name).second) name += '_';
