@@ -50,7 +50,7 @@ def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--results", type=Path, default=ROOT / "build" / "bench_search.json", help="resumed if there")
     parser.add_argument("--random-only", action="store_true", help="measure the side that needs no model, and stop")
-    parser.add_argument("--programs", type=int, default=1, help="how many of each common family (default 1)")
+    parser.add_argument("--programs", type=int, default=2, help="how many of each common family (default 2)")
     options = parser.parse_args()
     options.results.parent.mkdir(parents=True, exist_ok=True)
     saved = json.loads(options.results.read_text()) if options.results.exists() else {}
