@@ -229,23 +229,79 @@ std::string read_target(const Json& target) {
   return name;
 }
 
-// Hands each config to the reader as soon as it is complete and drops it, as a whole file's tree would be huge.
-Json parse_streaming(std::string_view text, ConfigsReader& reader) {
-  using Event = Json::parse_event_t;
-  int config_depth = -1;
-  bool under_configs_key = false;
-  const auto on_event = [&](int depth, Event event, Json& value) {
-    if (depth > kMaxNesting) throw Error(ErrorCode::kLimitExceeded, "The configs file nests more than 256 deep.");
-    if (event == Event::key && depth == 1) under_configs_key = value == "configs";
-    if (event == Event::array_start && (depth == 0 || (depth == 1 && under_configs_key))) config_depth = depth + 1;
-    if (event == Event::array_end && depth + 1 == config_depth) config_depth = -1;
-    const bool is_complete = event == Event::object_end || event == Event::array_end || event == Event::value;
-    if (depth != config_depth || !is_complete) return true;
-    reader.add(value);
-    return false;
+// Builds a file's tree from the parser's events, but hands each config to the reader as soon as it is complete and
+// drops it, as the whole tree would be huge. The library's own callback parser takes quadratic time in a wide object.
+class StreamingTree {
+ public:
+  explicit StreamingTree(ConfigsReader& reader) : reader_(reader) {}
+
+  bool null() { return add(nullptr); }
+  bool boolean(bool value) { return add(value); }
+  bool number_integer(int64_t value) { return add(value); }
+  bool number_unsigned(uint64_t value) { return add(value); }
+  bool number_float(double value, const std::string& /*text*/) { return add(value); }
+  bool string(std::string& value) { return add(std::move(value)); }
+  bool binary(Json::binary_t& /*value*/) { return false; }  // JSON text has none.
+  bool start_object(size_t /*size*/) { return open(Json::value_t::object); }
+  bool start_array(size_t /*size*/) { return open(Json::value_t::array); }
+  bool end_object() { return close(); }
+  bool end_array() { return close(); }
+
+  bool key(std::string& name) {
+    open_.back().key = std::move(name);
+    return true;
+  }
+
+  template <typename Exception>
+  bool parse_error(size_t /*position*/, const std::string& /*token*/, const Exception& error) {
+    throw error;
+  }
+
+  Json take() { return std::move(root_); }
+
+ private:
+  struct Container {
+    Json value;
+    std::string key;  // Of the member being read.
   };
+
+  bool open(Json::value_t type) {
+    if (open_.size() > kMaxNesting) {
+      throw Error(ErrorCode::kLimitExceeded, "The configs file nests more than 256 deep.");
+    }
+    open_.push_back({Json(type), {}});
+    return true;
+  }
+
+  bool close() {
+    Json value = std::move(open_.back().value);
+    open_.pop_back();
+    return add(std::move(value));
+  }
+
+  bool add(Json value) {
+    if (open_.empty()) {
+      root_ = std::move(value);
+    } else if (Container& parent = open_.back(); parent.value.is_object()) {
+      parent.value[std::move(parent.key)] = std::move(value);
+    } else if (open_.size() == 1 || (open_.size() == 2 && open_.front().key == "configs")) {
+      reader_.add(value);
+    } else {
+      parent.value.push_back(std::move(value));
+    }
+    return true;
+  }
+
+  ConfigsReader& reader_;
+  std::vector<Container> open_;
+  Json root_;
+};
+
+Json parse_streaming(std::string_view text, ConfigsReader& reader) {
   try {
-    return Json::parse(text, on_event, true, true);
+    StreamingTree tree(reader);
+    Json::sax_parse(text, &tree, Json::input_format_t::json, true, true);
+    return tree.take();
   } catch (const Json::parse_error& error) {
     const size_t offset = std::max<size_t>(error.byte, 1) - 1;
     Lexer(text).fail_at(offset, "the configs file " + json_fault(text, offset), ErrorCode::kInvalidConfig);

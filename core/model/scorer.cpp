@@ -12,6 +12,10 @@ namespace {
 
 constexpr size_t kReferenceConfigs = 64;
 
+// Nodes of different classes share no states. With more classes than this in a segment, a batch would have to be cut to
+// fit in memory, and its configs would share less.
+constexpr size_t kSegmentClasses = 1024;
+
 // A level's kept values take four widths of floats a state, so this many states times the width fill 128 MB.
 constexpr size_t kMaxStateFloats = size_t{8} << 20;
 
@@ -45,6 +49,10 @@ Scorer::Scorer(const Network& network, const ModelGraph& graph, const ScorerOpti
   options_.batch_configs = std::clamp<size_t>(options.batch_configs, 1, kMaxPlanConfigs - kReferenceConfigs);
   // Attention gives each node up to a state per reference config, however small the batch.
   if (network.architecture().config_attention) options_.segment_nodes = std::min<size_t>(options.segment_nodes, 1024);
+  if (options.share && graph.classes.size() > kSegmentClasses) {
+    const uint64_t nodes = uint64_t{kSegmentClasses} * graph.nodes.size() / graph.classes.size();
+    options_.segment_nodes = std::min(options_.segment_nodes, static_cast<size_t>(nodes));
+  }
   segments_ = topological_segments(graph, options_.segment_nodes, network.architecture().rounds);
 }
 
