@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "data/tpugraphs_encoding.hpp"
 #include "graph/cost_cpu.hpp"
 #include "graph/cost_tpu.hpp"
 #include "graph/layouts.hpp"
@@ -94,7 +95,7 @@ class FeatureWriter {
   }
 
   void raw() {
-    for (size_t i = 0; i < kRawNodeFeatures; ++i) raw_number(node_.raw.empty() ? 0 : node_.raw[i]);
+    for (size_t i = 0; i < kTpuGraphsFeatureCount; ++i) raw_number(node_.raw.empty() ? 0 : node_.raw[i]);
     if (options_.problem == Problem::kLayout) {
       for (const Layout pin : pins_) {
         for (int place = 0; place < kRawListLength; ++place) number(place < pin.size() ? pin[place] : -1);

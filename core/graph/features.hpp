@@ -12,8 +12,6 @@ namespace hlorank {
 // version, with the old one kept for the models that name it.
 inline constexpr int kFeatureVersion = 1;
 
-inline constexpr size_t kRawNodeFeatures = 140;
-
 size_t feature_count(const GraphOptions& options);
 
 // `row` has feature_count zeros.

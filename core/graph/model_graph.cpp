@@ -9,7 +9,6 @@
 #include "data/tpugraphs_encoding.hpp"
 #include "graph/cost.hpp"
 #include "graph/describe.hpp"
-#include "graph/features.hpp"
 #include "graph/layouts.hpp"
 #include "graph/links.hpp"
 #include "graph/opcodes.hpp"
@@ -158,7 +157,7 @@ class GraphBuilder {
     }
     if (is_tile()) node.slots[0] = {0, 0};
     if (!raw_.empty()) {
-      const auto row = std::span(raw_).subspan(instruction * kRawNodeFeatures, kRawNodeFeatures);
+      const auto row = std::span(raw_).subspan(instruction * kTpuGraphsFeatureCount, kTpuGraphsFeatureCount);
       description.raw.assign(row.begin(), row.end());
     }
     return add_node(node, std::move(description));

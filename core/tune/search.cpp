@@ -44,7 +44,6 @@ Search::Search(const Program& program, const Scorer& scorer, size_t budget, uint
       random_(seed),
       edits_(program, scorer.graph()),
       stakes_(scorer.graph(), program.configurable.size()),
-      weights_(program.configurable.size()),
       current_(program.configurable.size()) {
   weigh_columns({});
 }
@@ -74,19 +73,17 @@ void Search::learn(const ScoringJob& job) {
 
 // Costly instructions get most of the trials, and every one gets some.
 void Search::weigh_columns(const Matrix& costs) {
-  for (uint32_t column = 0; column < weights_.size(); ++column) {
-    weights_[column] = edits_.can_pin(column) ? 1e-9 : 0;
-    if (costs.rows == 0 || weights_[column] == 0) continue;
-    for (const uint32_t node : scorer_->graph().of_column.of(column)) weights_[column] += costs.row(0)[node];
+  std::vector<double> weights(current_.size());
+  for (uint32_t column = 0; column < weights.size(); ++column) {
+    weights[column] = edits_.can_pin(column) ? 1e-9 : 0;
+    if (costs.rows == 0 || weights[column] == 0) continue;
+    for (const uint32_t node : scorer_->graph().of_column.of(column)) weights[column] += costs.row(0)[node];
   }
-  const double total = std::accumulate(weights_.begin(), weights_.end(), 0.0);
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
   draw_bounds_.clear();
   if (!(total > 0) || !std::isfinite(total)) return;
   double bound = 0;
-  for (double& weight : weights_) {
-    weight /= total;
-    draw_bounds_.push_back(bound += std::pow(weight, 0.75));
-  }
+  for (const double weight : weights) draw_bounds_.push_back(bound += std::pow(weight / total, 0.75));
 }
 
 uint32_t Search::draw_column() {

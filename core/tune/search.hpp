@@ -69,8 +69,7 @@ class Search {
   Random random_;
   EditSource edits_;
   Stakes stakes_;
-  std::vector<double> weights_;  // By column: its share of the default's cost.
-  std::vector<double> draw_bounds_;
+  std::vector<double> draw_bounds_;  // By column: the running sum of its chance to be drawn.
 
   Pins current_;
   size_t idle_rounds_ = 0;
