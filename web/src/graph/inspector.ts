@@ -1,10 +1,11 @@
 // One instruction's facts, and the controls that change its layouts.
 import { css, html, nothing, type TemplateResult } from "lit";
 import { keyed } from "lit/directives/keyed.js";
+import { formatLayout } from "../../../wasm/src/configs.ts";
 import type { GraphNode, GraphTensor, GraphView, Layout } from "../../../wasm/src/types.ts";
 import type { Edit, LayoutEdit } from "../state/request.ts";
 import { formatBytes, formatSource, plural } from "../text/format.ts";
-import { formatLayout, memoryOrder, SLOT_NAMES } from "../text/layouts.ts";
+import { memoryOrder, SLOT_NAMES } from "../text/layouts.ts";
 import { layoutMenu } from "../views/layout-menu.ts";
 import { type Costs, shareOf } from "./drawing.ts";
 

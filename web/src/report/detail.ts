@@ -1,8 +1,8 @@
 // The instruction or buffer that the reader has chosen in a picture or a table.
 import { css, html, nothing } from "lit";
+import { formatLayout } from "../../../wasm/src/configs.ts";
 import type { Report, ReportedBuffer, ReportedInstruction } from "../../../wasm/src/report-types.ts";
 import { formatBytes, formatCount, formatPercent, formatSource, formatTime } from "../text/format.ts";
-import { formatLayout } from "../text/layouts.ts";
 import type { Choice, Context, Section, Wanted } from "./context.ts";
 import { tilesView } from "./tiles.ts";
 

@@ -1,8 +1,8 @@
 // Versions of a program side by side, and what changed from the first.
 import { css, html, nothing, type TemplateResult } from "lit";
+import { formatLayout } from "../../../wasm/src/configs.ts";
 import type { Change, ChangedSide, Diff, RankedVersion } from "../../../wasm/src/report-types.ts";
 import { formatBytes, formatPercent, formatTime } from "../text/format.ts";
-import { formatLayout } from "../text/layouts.ts";
 import { foldedWarnings } from "../views/parts.ts";
 import type { Context } from "./context.ts";
 import { evidenceBadge, meter, placeOf } from "./pieces.ts";

@@ -9,6 +9,7 @@ import type { Inspection, Program, Ranking, RankResult, Target, TaskOptions } fr
 import { configsInUse, type Request } from "./request.ts";
 import { arePairedByName, filesOfModules, namesTarget } from "./sniff.ts";
 import { baseName, byTopLevel, type Loaded, load, loadAll, titleOf } from "./sources.ts";
+import { type Unscored, unscoredOf } from "./unscored.ts";
 import type { Wants } from "./wants.ts";
 
 /** Of each list. A whole report of a large program would hold the main thread while it is parsed. */
@@ -23,6 +24,7 @@ export interface Ranked {
   /** As `ranking.result`, with the config of each candidate that a search found. */
   result: RankResult;
   inspection: Inspection;
+  unscored: Unscored;
 }
 
 export interface Answers {
@@ -171,7 +173,8 @@ class Answering {
     });
     try {
       const result = await withCandidates(ranking);
-      publish({ ranked: { ranking, result, inspection: program.inspection }, target: result.target });
+      const unscored = unscoredOf(this.#ranker, program, { target: result.target, model: this.#model });
+      publish({ ranked: { ranking, result, inspection: program.inspection, unscored }, target: result.target });
     } catch (error) {
       ranking.dispose();
       throw error;

@@ -29,7 +29,7 @@ export interface LayoutEdit {
 
 /** Of one entry in a part of a config other than its layouts. With no value, the entry goes. */
 export interface EntryEdit {
-  field: "tile" | "arguments" | "options";
+  field: "tile" | "tiles" | "arguments" | "options";
   key: string;
   value: unknown;
 }

@@ -1,15 +1,27 @@
 // Which config of a ranking is being looked at, and the questions that several views ask about it.
-import type { Config, Explanation, GraphNode, GraphView, Pick, Ranking } from "../../../wasm/src/types.ts";
+import type {
+  Applied,
+  ApplyFormat,
+  Config,
+  Explanation,
+  GraphNode,
+  GraphView,
+  Pick,
+  Ranking,
+} from "../../../wasm/src/types.ts";
 import { entriesOf, withLayout } from "../text/layouts.ts";
+import type { Ranked } from "./answers.ts";
 import type { Edit } from "./request.ts";
+import { hasUnscored, scoredPart } from "./unscored.ts";
 
 export interface Selection {
   /** The place in the ranking, from 1; for an edit, that of the config which it started from. */
   place: number;
-  edit?: { config: Config; score: number; rank: number };
+  /** `scored` is the part of `config` that the model reads. */
+  edit?: { config: Config; scored: Config; score: number; rank: number };
 }
 
-export const pickOf = ({ place, edit }: Selection): Pick => edit?.config ?? place;
+export const pickOf = ({ place, edit }: Selection): Pick => edit?.scored ?? place;
 
 export const configOf = async (ranking: Ranking, { place, edit }: Selection): Promise<Config> =>
   edit?.config ?? ranking.config(place);
@@ -25,12 +37,21 @@ function withEdit(config: Config, edit: Edit): Config {
   return { ...config, [edit.field]: edit.value === undefined ? others : { ...others, [edit.key]: edit.value } };
 }
 
-export const configWith = async (ranking: Ranking, place: number, edits: Edit[]): Promise<Config> =>
-  edits.reduce(withEdit, await ranking.config(place));
+export const withEdits = (config: Config, edits: Edit[]): Config => edits.reduce(withEdit, config);
 
-export async function edited(ranking: Ranking, place: number, edits: Edit[]): Promise<Selection> {
-  const config = { ...(await configWith(ranking, place, edits)), name: "edited" };
-  return { place, edit: { config, ...(await ranking.score(config)) } };
+export async function edited({ ranking, unscored }: Ranked, place: number, edits: Edit[]): Promise<Selection> {
+  const config = { ...withEdits(await ranking.config(place), edits), name: "edited" };
+  // A bad tile or option is refused at once, and not first in Apply.
+  if (hasUnscored(config)) await unscored.alone(config, () => {});
+  const scored = scoredPart(config);
+  return { place, edit: { config, scored, ...(await ranking.score(scored)) } };
+}
+
+export function applied({ ranking, unscored }: Ranked, selection: Selection, format: ApplyFormat): Promise<Applied> {
+  const config = selection.edit?.config;
+  return config && hasUnscored(config)
+    ? unscored.alone(config, (own) => own.apply(1, format))
+    : ranking.apply(pickOf(selection), format);
 }
 
 /** Keeps each ranking's last answer, which for a large program takes seconds to get. */

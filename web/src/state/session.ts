@@ -285,7 +285,7 @@ export class Session {
     if (place !== this.selection.place || (!isEdited && this.selection.edit)) this.selection = { place };
     this.#onChange({});
     if (!isEdited) return;
-    const outcome = await edited(ranked.ranking, place, state.edits).then(
+    const outcome = await edited(ranked, place, state.edits).then(
       (selection) => ({ selection }),
       (error: unknown) => ({ selection: { place }, editError: toFailure(error) }),
     );

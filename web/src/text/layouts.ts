@@ -1,15 +1,18 @@
 // Reading, comparing and editing the layouts of a config.
+import {
+  beyondPins,
+  formatLayout,
+  formatSizes,
+  formatTile,
+  settingsOf,
+  TILE_PARTS,
+} from "../../../wasm/src/configs.ts";
 import type { Config, Explanation, GraphNode, InstructionLayouts, Layout } from "../../../wasm/src/types.ts";
 import { formatCount } from "./format.ts";
 
 /** An instruction's tensors by slot, in the order of `GraphNode.tensors`. */
 export const SLOT_NAMES = ["output", "operand 0", "operand 1"] as const;
-export const TILE_PARTS = ["kernel", "output", "input"] as const;
 const MAX_LISTED_RANK = 5;
-
-export const formatLayout = (layout: Layout | undefined): string => (layout?.length ? `{${layout.join(",")}}` : "auto");
-
-const formatTile = (sizes: number[] | undefined): string => (sizes?.length ? sizes.join("×") : "auto");
 
 /** A layout may name only its most minor dimensions; the rest follow in descending order. */
 export function completeLayout(layout: number[], rank: number): number[] {
@@ -50,31 +53,13 @@ export function withLayout(config: Config, instruction: string, slot: number, la
 export const entriesOf = (config: Config, field: string): Record<string, unknown> =>
   (config as Record<string, Record<string, unknown> | undefined>)[field] ?? {};
 
-const ENTRY_WORDS: Record<string, (key: string, value: unknown) => [name: string, value: string]> = {
-  arguments: (key, value) => [`argument ${key}`, formatLayout(value as Layout)],
-  tiles: (key, value) => [`tile of ${key}`, summarise({ tile: value ?? {} })],
-  options: (key, value) => [key, String(value)],
-};
-
-/** What a config sets besides its pins, in words: each value by its name. */
-const entriesInWords = (config: Config): Map<string, string> =>
-  new Map(
-    Object.entries(ENTRY_WORDS).flatMap(([field, words]) =>
-      Object.entries(entriesOf(config, field)).flatMap(([key, value]) => (value === null ? [] : [words(key, value)])),
-    ),
-  );
-
 /** One line for a row of the ranking. */
 export function summarise(config: Config): string {
-  const { tile } = config;
-  if (tile) {
-    const parts = TILE_PARTS.filter((part) => tile[part]?.length);
-    return parts.map((part) => `${part} ${formatTile(tile[part])}`).join(", ") || "the compiler's tile";
-  }
+  if (config.tile) return formatTile(config.tile);
   const pins = Object.entries(config.layouts ?? {}).flatMap(([instruction, layouts]) =>
     slots(layouts).flatMap((layout, slot) => (layout?.length ? [{ instruction, slot, layout }] : [])),
   );
-  const entries = [...entriesInWords(config)].map((entry) => entry.join(" "));
+  const entries = beyondPins(config);
   const count = pins.length + entries.length;
   if (count === 0) return "the compiler chooses every layout";
   const first = pins.slice(0, 4).map((pin) => `${pin.instruction} ${SLOT_NAMES[pin.slot]} ${formatLayout(pin.layout)}`);
@@ -95,10 +80,11 @@ export interface Difference {
 export function differences(ours: Config, theirs: Config, nodes: Map<string, GraphNode>): Difference[] {
   const rows: Difference[] = TILE_PARTS.map((part) => ({
     tensor: `${part} tile`,
-    ours: formatTile(ours.tile?.[part]),
-    theirs: formatTile(theirs.tile?.[part]),
+    ours: formatSizes(ours.tile?.[part]),
+    theirs: formatSizes(theirs.tile?.[part]),
   }));
-  const [own, others] = [entriesInWords(ours), entriesInWords(theirs)];
+  const byName = (config: Config) => new Map(settingsOf(config).map(({ name, value }) => [name, value]));
+  const [own, others] = [byName(ours), byName(theirs)];
   for (const tensor of new Set([...own.keys(), ...others.keys()])) {
     rows.push({ tensor, ours: own.get(tensor) ?? "auto", theirs: others.get(tensor) ?? "auto" });
   }

@@ -3,7 +3,7 @@ import { Task, TaskStatus } from "@lit/task";
 import { css, html, LitElement, nothing, type TemplateResult } from "lit";
 import type { ApplyFormat } from "../../../wasm/src/types.ts";
 import type { Ranked } from "../state/answers.ts";
-import { pickOf, type Selection, settle } from "../state/selection.ts";
+import { applied, type Selection, settle } from "../state/selection.ts";
 import type { Session } from "../state/session.ts";
 import { download } from "../text/downloads.ts";
 import { base } from "../theme.ts";
@@ -34,11 +34,11 @@ class Apply extends LitElement {
   }
 
   readonly #applied = new Task(this, {
-    args: () => [this.ranked.ranking, this.selection, this.#format] as const,
-    task: async ([ranking, selection, format], { signal }) => {
+    args: () => [this.ranked, this.selection, this.#format] as const,
+    task: async ([ranked, selection, format], { signal }) => {
       await settle(signal);
       this.copied = undefined;
-      return ranking.apply(pickOf(selection), format);
+      return applied(ranked, selection, format);
     },
   });
 

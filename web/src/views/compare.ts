@@ -1,11 +1,12 @@
 // Two configs side by side: where they differ, and why the model scores them apart.
 import { Task } from "@lit/task";
 import { css, html, LitElement, nothing, type TemplateResult } from "lit";
+import { formatLayout } from "../../../wasm/src/configs.ts";
 import type { Explanation, Ranking, SourceLocation } from "../../../wasm/src/types.ts";
 import { configOf, explanationOf, nameOf, nodesOf, pickOf, type Selection, settle } from "../state/selection.ts";
 import type { Session } from "../state/session.ts";
 import { formatBytes, formatCost, formatCount, formatScore, formatSource } from "../text/format.ts";
-import { byImportance, type Difference, differences, formatLayout } from "../text/layouts.ts";
+import { byImportance, type Difference, differences } from "../text/layouts.ts";
 import { base } from "../theme.ts";
 import { LongTables, longTableStyles } from "./long-table.ts";
 import { failure, warningList } from "./parts.ts";

@@ -1,7 +1,8 @@
 import { html, type TemplateResult } from "lit";
 import { live } from "lit/directives/live.js";
+import { formatLayout } from "../../../wasm/src/configs.ts";
 import type { Layout } from "../../../wasm/src/types.ts";
-import { completeLayout, formatLayout, layoutChoices, memoryOrder } from "../text/layouts.ts";
+import { completeLayout, layoutChoices, memoryOrder } from "../text/layouts.ts";
 
 /** A menu of a tensor's layouts. */
 export function layoutMenu(

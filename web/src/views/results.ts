@@ -47,7 +47,9 @@ class Results extends LitElement {
   get #tabs(): Tab[] {
     const { problem, metrics, target } = this.ranked.result;
     const tabs: Tab[] = problem === "layout" ? ["graph", "compare"] : ["compare"];
-    if (problem === "tile" || isChip(target)) tabs.push("edit");
+    // A TpuGraphs file of layouts has no source that a tile or an option could go into.
+    if (problem === "tile" || isChip(target) || !this.ranked.inspection.format.startsWith("tpugraphs"))
+      tabs.push("edit");
     return [...tabs, ...(metrics ? (["measured"] as const) : []), "apply"];
   }
 
@@ -116,7 +118,7 @@ class Results extends LitElement {
       compare: html`<hlo-rank-compare 
         .session=${session} .ranking=${ranking} .selection=${selection} .against=${settings.against}
       ></hlo-rank-compare>`,
-      edit: html`<hlo-rank-editor .ranking=${ranking} .place=${selection.place} .edits=${session.store.state.edits}></hlo-rank-editor>`,
+      edit: html`<hlo-rank-editor .ranked=${ranked} .place=${selection.place} .edits=${session.store.state.edits}></hlo-rank-editor>`,
       measured: html`<hlo-rank-measured .result=${ranked.result} .place=${selection.place}></hlo-rank-measured>`,
       apply: html`<hlo-rank-apply
         .session=${session} .ranked=${ranked} .selection=${selection} .format=${settings.format}
