@@ -25,8 +25,15 @@ const whyUnloaded = (script: URL): Promise<unknown> =>
     (error: unknown) => error,
   );
 
+/**
+ * How many workers were given up before their script came. Such a download cannot be stopped, and Chromium makes the
+ * next one of the same address wait 20 seconds for it.
+ */
+let abandoned = 0;
+
 function connect({ onReply, onDeath }: PortListener, signal?: AbortSignal): Port {
   const script = new URL("./worker.js", import.meta.url);
+  if (abandoned > 0) script.searchParams.set("attempt", String(abandoned + 1));
   const { worker, blobUrl } = startWorker(script);
   // A worker that ends fires no event, but it does give up its locks.
   const lock = `hlorank-worker-${Math.random()}`;
@@ -35,8 +42,12 @@ function connect({ onReply, onDeath }: PortListener, signal?: AbortSignal): Port
     ? [{ kind: "lock", name: lock }]
     : [];
   const silent = loadFailure(script.href, `it had not come after ${PATIENCE_MS / 1000} seconds. Try again.`);
-  const timer = setTimeout(() => onDeath(new HlorankError("engine-failure", silent)), PATIENCE_MS);
-  const abandon = (): void => onDeath("it was stopped");
+  const giveUp = (cause: unknown): void => {
+    if (held) abandoned++;
+    onDeath(cause);
+  };
+  const timer = setTimeout(() => giveUp(new HlorankError("engine-failure", silent)), PATIENCE_MS);
+  const abandon = (): void => giveUp("it was stopped");
   signal?.addEventListener("abort", abandon);
 
   worker.onmessage = ({
