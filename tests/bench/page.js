@@ -1,14 +1,23 @@
 // The page's longest main-thread task while a large dump is ranked and explored, and its memory over 200 files.
-// node tests/bench/page.js [DUMP], after npm run build. TARGET=tpu chooses another target than the page's.
+// npm run bench:page -- [dump] [table] [files] [--dump FILE] [--target tpu] [--files N]
+import { parseArgs } from "node:util";
 import { launchChromium } from "../browser/chromium.js";
 import { chain, chainConfigs, configsFile } from "../browser/programs.js";
 import { serve } from "../browser/server.js";
 import { root, writeSite } from "../browser/site.js";
 import { watch } from "../browser/watch.js";
 
-const DUMP = process.argv[2] ?? `${root}../shared/data/hlo/ROCm+xla/benchmarks/hlo_mixtral_8x7b_bf16_1x8.hlo`;
+const MIXTRAL = `${root}../shared/data/hlo/ROCm+xla/benchmarks/hlo_mixtral_8x7b_bf16_1x8.hlo`;
+const { values: options, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    dump: { type: "string", default: MIXTRAL },
+    target: { type: "string" },
+    files: { type: "string", default: "200" },
+  },
+});
+/** More than the steps of undo, which keep their files. */
 const WARM_UP_FILES = 50;
-const FILES = 200;
 
 // Isolation is only for the reading of JavaScript's memory, in the page and its workers.
 const isolation = { "cross-origin-opener-policy": "same-origin", "cross-origin-embedder-policy": "require-corp" };
@@ -38,7 +47,7 @@ async function openPage() {
   const { ranked } = await watch(page, 300_000);
   page.once("worker", (worker) => worker.evaluate(watchWasmMemory));
   await page.goto(site.url);
-  if (process.env.TARGET) await page.getByLabel("Chip").selectOption(process.env.TARGET);
+  if (options.target) await page.getByLabel("Chip").selectOption(options.target);
   return { page, ranked };
 }
 
@@ -55,21 +64,56 @@ async function reportLongestTask(name, page, act) {
   console.log(`${name}: longest main-thread task ${longest("dur")} ms by the clock, ${longest("tdur")} ms of CPU`);
 }
 
+/** Playwright's search by role or text is a long task of its own on a large page, so these steps go by CSS. */
 async function largeDump() {
   const { page, ranked } = await openPage();
-  await reportLongestTask("Large dump", page, async () => {
-    await page.locator("#files").setInputFiles(DUMP);
+  const step = (name, act) => reportLongestTask(`Large dump, ${name}`, page, act);
+  const showAll = async (within) => {
+    const table = page.locator(`${within} .long:has(> button)`).first();
+    const count = Number((await table.locator("> button").innerText()).replace(/\D/g, ""));
+    await table.locator("> button").click();
+    await table.locator(`tbody tr:nth-child(${count})`).waitFor();
+    await table.locator("> button").click();
+  };
+  await step("opening and ranking", async () => {
+    await page.locator("#files").setInputFiles(options.dump);
     await ranked();
     await page.locator(".inspector h3").waitFor();
-    await page.getByLabel("Find an instruction").fill("dot");
+  });
+  if (await page.locator(".figures").count()) {
+    await step("the pictures", async () => {
+      await page.locator(".figure.best .badge").waitFor();
+      await page.locator(".icicle button").first().click();
+      for (const chart of ["roofline", "memory"]) {
+        await page.locator(`[data-chart=${chart}]`).scrollIntoViewIfNeeded();
+        await page.locator(`[data-chart=${chart}] .pick > *`).first().dispatchEvent("click");
+      }
+    });
+    await step("every instruction and buffer", async () => {
+      for (const panel of [".kernels", ".panel.memory"]) await showAll(panel);
+    });
+  }
+  await step("a search and an edit in the graph", async () => {
+    await page.locator("hlo-rank-search input").fill("dot");
     await page.locator(".matches button").last().click();
-    await page.getByLabel("Layout of output").selectOption({ index: 2 });
-    await page.getByText("Your edit of").waitFor();
-    await page.getByRole("tab", { name: "Compare" }).click();
-    await page.locator("caption").first().waitFor();
-    await page.getByRole("tab", { name: "Apply" }).click();
-    await page.getByRole("button", { name: "Pinned HLO" }).click();
-    await page.locator("pre", { hasText: "HloModule" }).waitFor();
+    await page.locator(".inspector select").first().selectOption({ index: 2 });
+    await page.locator(".banner .edit").waitFor();
+  });
+  await step("Compare", async () => {
+    await page.locator("#compare-tab").click();
+    await showAll("hlo-rank-compare");
+  });
+  await step("Edit", async () => {
+    await page.locator("#edit-tab").click();
+    await showAll("hlo-rank-editor");
+  });
+  await step("Apply and saving", async () => {
+    await page.locator("#apply-tab").click();
+    await page.locator("hlo-rank-apply .segments button:nth-child(2)").click();
+    await page.locator("hlo-rank-apply pre", { hasText: "HloModule" }).waitFor();
+    const saved = page.waitForEvent("download");
+    await page.locator("hlo-rank-toolbar button", { hasText: "Save as HTML" }).click();
+    await saved;
   });
   console.log(`Large dump: ${await memoryOf(page)}`);
   await page.close();
@@ -100,7 +144,7 @@ async function longTable() {
 
 async function manyFiles() {
   const { page, ranked } = await openPage();
-  for (let count = 1; count <= WARM_UP_FILES + FILES; count++) {
+  for (let count = 1; count <= WARM_UP_FILES + Number(options.files); count++) {
     // The page's own calls, since an automation handle to an element would keep it alive.
     await page.evaluate((text) => document.querySelector("hlo-rank").open(text), chain(2 + (count % 10), `p${count}`));
     await ranked();
@@ -108,14 +152,20 @@ async function manyFiles() {
       const within = (parent, tag) => parent?.querySelector(tag)?.shadowRoot;
       const graph = () => within(within(within(document, "hlo-rank"), "hlo-rank-results"), "hlo-rank-graph");
       while (!graph()?.querySelector(".node")) await new Promise(requestAnimationFrame);
+      // The watcher's record is no part of the page.
+      window.answers.reported.length = 0;
     });
     if (count % WARM_UP_FILES === 0) console.log(`After ${count} files: ${await memoryOf(page)}`);
   }
   await page.close();
 }
 
+const PARTS = { dump: largeDump, table: longTable, files: manyFiles };
 try {
-  for (const part of [largeDump, longTable, manyFiles]) await part();
+  for (const name of positionals.length > 0 ? positionals : Object.keys(PARTS)) {
+    if (!PARTS[name]) throw new Error(`There is no part ${name}. Choose from ${Object.keys(PARTS).join(", ")}.`);
+    await PARTS[name]();
+  }
 } finally {
   await browser.close();
   site.close();

@@ -1,49 +1,78 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { after, before, test } from "node:test";
-import { launchChromium } from "./chromium.js";
+import { pathToFileURL } from "node:url";
+import { isFirefox, launch, newContext } from "./browsers.js";
+import { configsFile } from "./programs.js";
 import { serve } from "./server.js";
-import { root, writeSite } from "./site.js";
+import { product, root, writeSite } from "./site.js";
 import { watch } from "./watch.js";
 
 export const sample = (name) => readFileSync(`${root}web/samples/${name}`, "utf8");
 export const file = (name, content) => ({ name, mimeType: "application/octet-stream", buffer: Buffer.from(content) });
+/** A program with its configs, which ranks sooner than a search. */
+export const withConfigs = (program, configs, target) => [
+  file("a.hlo", program),
+  file("c.json", configsFile(configs, target)),
+];
+
+const VIEWPORT = { width: 1280, height: 800 };
 
 let browser;
 let siteFolder;
+let ranker;
+/** A new tab costs more than most flows, as it starts a process and compiles the engine. So flows pass one on. */
+let spareTab;
 
 before(async () => {
   siteFolder = writeSite();
-  browser = await launchChromium();
+  browser = await launch();
 });
 
-after(() => browser?.close());
+after(async () => {
+  (await ranker)?.dispose();
+  await browser?.close();
+});
+
+async function newTab(own, options) {
+  const page = await (await newContext(own, { viewport: VIEWPORT, ...options })).newPage();
+  return { page, watcher: await watch(page) };
+}
+
+async function passOn(tab) {
+  for (const event of ["download", "worker"]) tab.page.removeAllListeners(event);
+  if (tab.page.viewportSize().width !== VIEWPORT.width) await tab.page.setViewportSize(VIEWPORT);
+  spareTab = tab;
+}
 
 /**
- * A test with a tab and a server of its own, which has the site under a sub-path. Every flow also fails on an uncaught
- * error, on a breach of the content security policy, and on any request but a plain GET to its own servers.
+ * A test with a server, and so an origin, of its own, which has the site under a sub-path. Every flow also fails on an
+ * uncaught error, on a breach of the content security policy, and on any request but a plain GET to its own servers.
+ *
+ * `ownTab` holds the options of a tab that no other flow may use, and `browserArgs` those of a whole Chromium.
+ * `needsChromium` names what the flow uses that cannot be driven in Firefox.
  */
-export function flow(name, run, { skip, browserArgs, ...contextOptions } = {}) {
-  test(name, { skip }, async (t) => {
+export function flow(name, run, { skip, needsChromium, browserArgs, ownTab = browserArgs && {} } = {}) {
+  test(name, { skip: skip || (isFirefox && needsChromium && `it needs Chromium's ${needsChromium}`) }, async (t) => {
     const servers = [];
     const addServer = async (options) => {
       servers.push(await serve(siteFolder, options));
       return servers.at(-1);
     };
-    const ownBrowser = browserArgs && (await launchChromium(browserArgs));
-    const context = await (ownBrowser ?? browser).newContext({
-      viewport: { width: 1280, height: 800 },
-      ...contextOptions,
-    });
+    const ownBrowser = browserArgs && (await launch(browserArgs));
+    const tab = (!ownTab && spareTab) || (await newTab(ownBrowser ?? browser, ownTab));
+    if (tab === spareTab) spareTab = undefined;
+    const { page, watcher } = tab;
+    const addresses = [];
+    const note = (request) => addresses.push(request.url());
+    page.context().on("request", note);
     t.after(async () => {
-      await (ownBrowser ?? context).close();
+      page.context().off("request", note);
+      if (tab !== spareTab) await (ownBrowser ?? page.context()).close();
       for (const server of servers) server.close();
     });
     const site = await addServer({ prefix: "/tools/hlorank/" });
-    const addresses = [];
-    context.on("request", (request) => addresses.push(request.url()));
-    const page = await context.newPage();
-    const watcher = await watch(page);
 
     const pick = (...files) => page.locator("#files").setInputFiles(files);
     const visit = () => page.goto(site.url);
@@ -53,6 +82,7 @@ export function flow(name, run, { skip, browserArgs, ...contextOptions } = {}) {
       return watcher.ranked();
     };
     await run({ t, page, site, addServer, visit, pick, rank, ...watcher });
+    if (!ownTab) await page.goto("about:blank");
 
     assert.deepEqual(watcher.errors, []);
     const origins = servers.map((server) => server.origin);
@@ -60,11 +90,13 @@ export function flow(name, run, { skip, browserArgs, ...contextOptions } = {}) {
       addresses.filter((address) => !address.startsWith("blob:") && !origins.includes(new URL(address).origin)),
       [],
     );
+    const hasQuery = (path) => path.replace(/worker\.js\?attempt=\d+$/, "").includes("?");
     const requests = servers.flatMap((server) => server.requests);
     assert.deepEqual(
-      requests.filter(({ method, hasBody, path }) => method !== "GET" || hasBody || path.includes("?")),
+      requests.filter(({ method, hasBody, path }) => method !== "GET" || hasBody || hasQuery(path)),
       [],
     );
+    if (!ownTab) await passOn(tab);
   });
 }
 
@@ -81,11 +113,12 @@ export async function find(page, name) {
   await page.locator(".inspector").getByRole("heading", { name, exact: true }).waitFor();
 }
 
-export const paste = (page, text) =>
-  page.locator("hlo-rank").evaluate((element, data) => {
-    const clipboardData = new DataTransfer();
-    clipboardData.setData("text/plain", data);
-    element.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+export const paste = (page, text, into = "hlo-rank") =>
+  page.locator(into).evaluate((element, data) => {
+    // Firefox ignores the data that it is given, and makes its own.
+    const event = new ClipboardEvent("paste", { clipboardData: new DataTransfer(), bubbles: true });
+    event.clipboardData.setData("text/plain", data);
+    element.dispatchEvent(event);
   }, text);
 
 export async function downloaded(page, buttonName) {
@@ -95,17 +128,13 @@ export async function downloaded(page, buttonName) {
 
 /** Runs `ask` on the package's Node API, which is what the page's answers are held to. */
 export async function inNode(ask) {
-  const { createRanker } = await import("../../dist/index.js");
-  const ranker = await createRanker();
-  try {
-    return await ask(ranker);
-  } finally {
-    ranker.dispose();
-  }
+  ranker ??= import(pathToFileURL(join(product, "dist/index.js"))).then(({ createRanker }) => createRanker());
+  return ask(await ranker);
 }
 
-/** A real drop, of files or folders on the disk. */
+/** A real drop, of files or folders on the disk. Firefox cannot be given one, so there they are chosen. */
 export async function drop(page, files) {
+  if (isFirefox) return page.locator(statSync(files[0]).isDirectory() ? "#folder" : "#files").setInputFiles(files);
   const session = await page.context().newCDPSession(page);
   for (const type of ["dragEnter", "dragOver", "drop"]) {
     await session.send("Input.dispatchDragEvent", {

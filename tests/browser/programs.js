@@ -34,4 +34,8 @@ export function chainConfigs(count) {
   });
 }
 
+/** The same, with runtimes. */
+export const timedConfigs = (count, runtime = (index) => 1000 + index) =>
+  chainConfigs(count).map((config, index) => ({ ...config, runtime_ns: runtime(index) }));
+
 export const configsFile = (configs, target = "cpu") => JSON.stringify({ target, configs });

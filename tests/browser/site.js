@@ -5,6 +5,8 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const root = fileURLToPath(new URL("../../", import.meta.url));
+/** The built checkout whose page is tested. */
+export const product = process.env.HLORANK_CHECKOUT ?? root;
 
 /** A folder that is removed when the process ends. */
 export function scratchFolder() {
@@ -16,6 +18,6 @@ export function scratchFolder() {
 /** Writes the static site from dist/, and returns its folder. */
 export function writeSite() {
   const folder = scratchFolder();
-  execFileSync(process.execPath, [join(root, "dist/cli.js"), "site", folder]);
+  execFileSync(process.execPath, [join(product, "dist/cli.js"), "site", folder]);
   return folder;
 }

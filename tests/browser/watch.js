@@ -20,7 +20,7 @@ function record() {
   });
 }
 
-export async function watch(page, timeout = 120_000) {
+export async function watch(page, timeout = Number(process.env.TIMEOUT ?? 120_000)) {
   const errors = [];
   page.on("pageerror", (error) => errors.push(error.message));
   page.setDefaultTimeout(timeout);

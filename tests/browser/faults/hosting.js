@@ -21,31 +21,52 @@ flow("it has a width in a flex row, a centred grid and a table cell, and overflo
   }
 });
 
-flow("its height, colours, layers and keys respect the host", async (tab) => {
+flow("its height can be set when compact or narrow, and its background be transparent", async (tab) => {
   const { page, ranked } = tab;
   await embed(
     tab,
-    `<style>hlo-rank { --hlo-rank-height: 222px; --hlo-rank-background: transparent } body { padding-bottom: 2000px }</style>
-     <header style="position: sticky; top: 0; z-index: 1; height: 80px; background: white"></header>
-     <hlo-rank src="a.hlo" compact></hlo-rank>
-     <script>window.keys = []; document.addEventListener("keydown", ({ key }) => keys.push(key));</script>`,
+    `<style>hlo-rank { --hlo-rank-height: 222px; --hlo-rank-background: transparent }</style>
+     <hlo-rank src="a.hlo" compact></hlo-rank>`,
   );
   await ranked();
   await rows(page).first().waitFor();
   assert.equal((await page.locator(".list").boundingBox()).height, 222);
   assert.match(await style(button(page, "TPU"), "color"), /^(oklch\(1 0 0\)|rgb\(255, 255, 255\))$/);
-
-  const { x, width } = await button(page, "TPU").boundingBox();
-  await page.evaluate(() => scrollTo(0, 70));
-  assert.equal(await page.evaluate((at) => document.elementFromPoint(at, 36).tagName, x + width / 2), "HEADER");
-
-  let downloads = 0;
-  page.on("download", () => downloads++);
+  await page.setViewportSize({ width: 700, height: 800 });
   await button(page, "Show details").click();
-  await button(page, /as CSV/).dispatchEvent("click", { detail: 2 });
+  assert.equal((await page.locator(".list").boundingBox()).height, 222);
+});
+
+flow("its keys do not reach the host", async (tab) => {
+  const { page, ranked } = tab;
+  await embed(
+    tab,
+    `<hlo-rank src="a.hlo"></hlo-rank>
+     <script>window.keys = []; document.addEventListener("keydown", ({ key }) => keys.push(key));</script>`,
+  );
+  await ranked();
   await page.getByLabel("Find an instruction").press("/");
   await page.getByRole("tab", { name: "Graph" }).press("ArrowRight");
   await page.getByLabel("Against rank").waitFor();
   assert.deepEqual(await page.evaluate(() => window.keys), []);
-  assert.equal(downloads, 0);
+});
+
+flow("it passes under a sticky header, and a double click downloads nothing", async (tab) => {
+  const { page, ranked } = tab;
+  await embed(
+    tab,
+    `<header style="position: sticky; top: 0; z-index: 1; height: 80px; background: white"></header>
+     <hlo-rank src="a.hlo" compact></hlo-rank><div style="height: 2000px"></div>`,
+  );
+  await ranked();
+  const { x, width } = await button(page, "TPU").boundingBox();
+  await page.evaluate(() => scrollTo(0, 70));
+  assert.equal(await page.evaluate((at) => document.elementFromPoint(at, 36).tagName, x + width / 2), "HEADER");
+
+  await button(page, "Show details").click();
+  // The download that is asked for next must be the first.
+  const first = page.waitForEvent("download");
+  await button(page, /as CSV/).dispatchEvent("click", { detail: 2 });
+  await button(page, /as JSON/).click();
+  assert.match((await first).suggestedFilename(), /\.json$/);
 });

@@ -15,47 +15,52 @@ function cutShort(response) {
   response.write("HloModule", () => response.destroy());
 }
 
-flow("a server that hangs, fails or breaks off is named as the cause", async (tab) => {
-  const { page, site, ranked, failed } = tab;
-  await page.clock.install();
+flow(
+  "a server that hangs on a program or a model is given up",
+  async (tab) => {
+    const { page, site, ranked, failed } = tab;
+    await page.clock.install();
+    await embed(tab, '<hlo-rank src="a.hlo"></hlo-rank>');
+    await ranked();
+    for (const name of ["src", "model"]) {
+      const asked = hang(site, `/docs/silent-${name}`);
+      await assign(page, { src: "a.hlo", [name]: `silent-${name}` });
+      await asked;
+      await page.clock.fastForward(31_000);
+      assert.match((await failed()).message, /silent.*sent nothing for 30 seconds/);
+    }
+  },
+  { ownTab: {} },
+);
+
+flow("a server that fails or breaks off is named as the cause", async (tab) => {
+  const { page, site, failed } = tab;
+  site.pages.set("/tools/hlorank/dist/hlorank.wasm", { respond: cutShort });
   await embed(tab, '<hlo-rank src="a.hlo"></hlo-rank>');
-  await ranked();
-  for (const name of ["src", "model"]) {
-    const asked = hang(site, `/docs/silent-${name}`);
-    await assign(page, { src: "a.hlo", [name]: `silent-${name}` });
-    await asked;
-    await page.clock.fastForward(31_000);
-    assert.match((await failed()).message, /silent.*sent nothing for 30 seconds/);
-  }
+  assert.match((await failed()).message, /hlorank\.wasm: the download was cut short/);
+  site.pages.delete("/tools/hlorank/dist/hlorank.wasm");
   site.pages.set("/docs/cut.hlo", { respond: cutShort });
   site.pages.set("/docs/broken.hlo", { respond: (response) => response.writeHead(500).end() });
   for (const [src, cause] of Object.entries({ "cut.hlo": /cut short/, "broken.hlo": /500.*server's/ })) {
-    await assign(page, { src, model: "" });
+    await assign(page, { src });
     const { message } = await failed();
     assert.match(message, cause);
     assert.doesNotMatch(message, /CORS|policy|Vite|address/);
   }
 });
 
-flow("an engine whose download hangs or is cut short starts afresh", async (tab) => {
-  const { page, site, ranked, failed } = tab;
+flow("an engine whose download hangs starts afresh", async (tab) => {
+  const { page, site, ranked } = tab;
   const [wasm, worker] = ["hlorank.wasm", "worker.js"].map((name) => `/tools/hlorank/dist/${name}`);
-  site.pages.set(wasm, { respond: cutShort });
-  await embed(tab, '<hlo-rank src="a.hlo"></hlo-rank>');
-  assert.match((await failed()).message, /hlorank\.wasm: the download was cut short/);
-  site.pages.delete(wasm);
-  for (const [path, again] of [
-    [wasm, "Try again"],
-    [worker, "Rank again"],
-  ]) {
+  for (const path of [wasm, worker]) {
     const asked = hang(site, path);
-    await button(page, again).click();
+    await embed(tab, '<hlo-rank src="a.hlo"></hlo-rank>');
     await asked;
     await button(page, "Cancel").click();
     site.pages.delete(path);
+    await button(page, "Rank again").click();
+    assert.ok((await ranked()).total > 1, path);
   }
-  await button(page, "Rank again").click();
-  await ranked();
 });
 
 flow("a missing shipped model fails only the elements that use it", async (tab) => {
@@ -72,7 +77,7 @@ flow("a missing shipped model fails only the elements that use it", async (tab) 
   assert.equal(page.workers().length, 1);
 });
 
-flow("`open` takes a FileList, inline HLO may come late, and a removed element does nothing", async (tab) => {
+flow("inline HLO may come late, and `open` takes a FileList and explains a null", async (tab) => {
   const { page, ranked, failed } = tab;
   const element = page.locator("hlo-rank");
   await embed(tab, '<input type="file" id="theirs"><hlo-rank></hlo-rank>');
@@ -92,14 +97,19 @@ flow("`open` takes a FileList, inline HLO may come late, and a removed element d
   await element.evaluate((own) => own.open(null));
   assert.deepEqual(await failed(), { code: "usage", message: "The input must be text, bytes or a Blob, not null." });
   await shows(page, "listed.hlo");
+});
 
-  const started = await element.evaluate(async (own) => {
+flow("a removed element starts no worker", async (tab) => {
+  await embed(tab, '<hlo-rank src="a.hlo"></hlo-rank>');
+  await tab.ranked();
+  const started = await tab.page.locator("hlo-rank").evaluate(async (own) => {
     own.remove();
     await new Promise((resolve) => setTimeout(resolve));
     let count = 0;
     window.Worker = new Proxy(Worker, { construct: (Own, options) => ++count && new Own(...options) });
     own.src = "b.hlo";
-    await new Promise((resolve) => setTimeout(resolve, 300));
+    // A worker that is on its way would be made within these round trips.
+    for (let trips = 0; trips < 10; trips++) await (await fetch("b.hlo")).text();
     return count;
   });
   assert.equal(started, 0);
@@ -108,6 +118,7 @@ flow("`open` takes a FileList, inline HLO may come late, and a removed element d
 flow("configs of any name keep their program, and a damaged model is refused at once", async (tab) => {
   const { page, pick, rank, failed, outcome } = tab;
   const configs = (count) => configsFile(chainConfigs(count));
+  await embed(tab, "<hlo-rank fullpage></hlo-rank>");
   await rank(file("a.hlo", chain(2)));
   assert.equal((await rank(file("my.json.gz", gzipSync(configs(5))))).total, 5);
   await pick(file("one.json", configs(3)), file("two.json", configs(4)));

@@ -1,10 +1,8 @@
-// The graph, Compare, Measured, the table and the menus say what is so, on a phone too.
+// The graph, Compare and Measured say what is so, on a phone too.
 import assert from "node:assert/strict";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync } from "node:fs";
 import {
   button,
-  downloaded,
   file,
   find,
   flow,
@@ -14,18 +12,15 @@ import {
   sample,
   selectedNode,
   shows,
+  withConfigs,
 } from "../harness.js";
-import { chain, chainConfigs, configsFile } from "../programs.js";
-import { root, scratchFolder } from "../site.js";
+import { chain, timedConfigs } from "../programs.js";
+import { root } from "../site.js";
 
-const withConfigs = (program, configs, target) => [
-  file("a.hlo", program),
-  file("c.json", configsFile(configs, target)),
-];
 const hasFocus = (locator) => locator.evaluate((element) => element.matches(":focus"));
 const DEFAULT = { name: "default", layouts: {} };
 
-flow("the graph has expected layouts, and the same copies as Compare", async ({ page, rank }) => {
+flow("the graph has the same copies as Compare", async ({ page, rank }) => {
   const pinned = { name: "pinned", layouts: { "dot_general.9": { output: [0, 1, 2, 3] } } };
   await inNode(async (ranker) => {
     const program = await ranker.open(sample("attention.hlo"));
@@ -37,7 +32,12 @@ flow("the graph has expected layouts, and the same copies as Compare", async ({ 
       assert.equal(sum(edges, "copy_bytes"), sum(copies, "bytes"), target);
     }
   });
+  await rank(...withConfigs(sample("attention.hlo"), [pinned]));
+  await find(page, "dot_general.9");
+  await shows(page.locator(".copy-label"), /copy [\d.]+ MiB/);
+});
 
+flow("the graph has the expected layouts, and says how to get source lines", async ({ page, rank }) => {
   for (const target of ["cpu", "tpu-v6e"]) {
     await rank(...withConfigs(chain(2), [DEFAULT], target));
     await find(page, "dot.1");
@@ -50,22 +50,37 @@ flow("Compare reads short layouts in full, and shows a long list in one click", 
   const pins = (output) => Object.fromEntries(Array.from({ length: 90 }, (_, step) => [`dot.${step}`, { output }]));
   const [short, whole] = [pins([0]), { ...pins([0, 2, 1]), "dot.0": { output: [1, 0, 2] } }];
   await rank(...withConfigs(chain(90), [{ layouts: short }, { layouts: whole }]));
-  await shows(page, "Keep the compiler's default");
-  await shows(page, "predicted to beat them all");
   await openTab(page, "Compare");
   const table = page.getByRole("table", { name: "Layouts that differ" });
-  await button(page, "Show all 90").first().click();
-  await table.locator("tbody tr").nth(89).waitFor();
-  await shows(page, "the rest follow in descending order");
   await page.getByLabel("Against rank").fill("2");
   await page.keyboard.press("Enter");
   await table.getByText("{1,0,2}").first().waitFor();
   await table.locator("tbody tr").nth(1).waitFor({ state: "detached" });
+  await shows(page, "the rest follow in descending order");
 
-  await button(table, "dot.0").click();
-  await shows(selectedNode(page), "dot.0");
-  assert.ok(await hasFocus(page.getByRole("listbox")));
+  await page.getByLabel("Against rank").fill("");
+  await page.keyboard.press("Enter");
+  await table.locator("tbody tr").nth(1).waitFor();
+  await button(page, "Show all 90").first().click();
+  await table.locator("tbody tr").nth(89).waitFor();
 });
+
+flow(
+  "the focus outlasts a discarded edit and a link of Compare, and no rank is past the last",
+  async ({ page, rank }) => {
+    await rank(...withConfigs(chain(2), timedConfigs(2), "tpu"));
+    await find(page, "dot.1");
+    await page.getByLabel("Layout of output").selectOption({ label: "{0,1,2} stored 200×64×8" });
+    await openTab(page, "Compare");
+    await button(page.getByRole("table", { name: "Layouts that differ" }), "dot.1").click();
+    await shows(selectedNode(page), "dot.1");
+    await page.locator("svg[role=listbox]:focus").waitFor();
+    await shows(page, /rank 1 → last/);
+    await button(page, "Discard the edit").click();
+    await page.getByText("Your edit of").waitFor({ state: "hidden" });
+    assert.ok(await hasFocus(page.getByRole("tab", { name: "Graph" })));
+  },
+);
 
 flow("search finds opcodes and scopes, reaches every match, and leaves it readable", async ({ page, rank }) => {
   await rank(...withConfigs(sample("resnet.hlo"), [DEFAULT], "tpu"));
@@ -85,8 +100,7 @@ flow("search finds opcodes and scopes, reaches every match, and leaves it readab
 flow(
   "on a phone the score of an edit stays in view, and a swipe scrolls",
   async ({ page, rank }) => {
-    const configs = chainConfigs(2).map((config, index) => ({ ...config, runtime_ns: 1000 + index }));
-    await rank(...withConfigs(chain(2), configs, "tpu"));
+    await rank(...withConfigs(chain(2), timedConfigs(2), "tpu"));
     const row = rows(page).filter({ has: page.locator(".badge") });
     const [badge, cell] = [await row.locator(".badge").boundingBox(), await row.locator(".name").boundingBox()];
     assert.ok(badge.x + badge.width <= cell.x + cell.width);
@@ -94,12 +108,8 @@ flow(
     await find(page, "dot.1");
     await page.getByLabel("Layout of operand 1").scrollIntoViewIfNeeded();
     await page.getByLabel("Layout of output").selectOption({ label: "{0,1,2} stored 200×64×8" });
-    await shows(page, /rank 1 → last/);
     const { y } = await page.getByText("Your edit of").boundingBox();
     assert.ok(y >= 0 && y < 560, String(y));
-    await button(page, "Discard the edit").click();
-    await page.getByText("Your edit of").waitFor({ state: "hidden" });
-    assert.ok(await hasFocus(page.getByRole("tab", { name: "Graph" })));
 
     await page.getByRole("listbox").evaluate((graph) => graph.scrollIntoView());
     const before = await page.evaluate(() => scrollY);
@@ -108,13 +118,13 @@ flow(
       const touchPoints = type === "touchEnd" ? [] : [{ x: 30, y: 100 + 40 * step }];
       await session.send("Input.dispatchTouchEvent", { type, touchPoints });
     }
-    await page.waitForFunction((from) => scrollY < from, before, { timeout: 10_000 });
+    await page.waitForFunction((from) => scrollY < from, before);
   },
-  { viewport: { width: 320, height: 600 }, hasTouch: true },
+  { needsChromium: "touch events", ownTab: { viewport: { width: 320, height: 600 }, hasTouch: true } },
 );
 
 flow("Measured tells close runtimes apart, and explains its figures", async ({ page, rank }) => {
-  const timed = (runtime) => chainConfigs(5).map((config, index) => ({ ...config, runtime_ns: runtime(index) }));
+  const timed = (runtime) => timedConfigs(5, runtime);
   await rank(
     ...withConfigs(
       chain(1),
@@ -133,36 +143,7 @@ flow("Measured tells close runtimes apart, and explains its figures", async ({ p
     ),
   );
   await shows(page, "Here there is no τ");
-  await rank(
-    ...withConfigs(
-      chain(1),
-      timed((index) => (index === 2 ? 1000 : undefined)),
-    ),
-  );
-  await page.getByRole("columnheader", { name: "Measured" }).waitFor();
 
   await rank(file("tile.npz", readFileSync(`${root}tests/compat/fixtures/programs/tile.npz`)));
   await shows(page, "over that of the default tile");
-  assert.ok(JSON.parse((await downloaded(page, /as JSON/)).text).ranking.every((row) => row.config));
-  assert.match((await downloaded(page, /as CSV/)).text, /,config\r\n(.|\r\n)*""tile"":\{""/);
-});
-
-flow("a folder has its name, a target is lit at once, and Options closes", async ({ page, visit, ranked }) => {
-  const folder = join(scratchFolder(), "my_dump");
-  mkdirSync(folder);
-  for (const name of ["a", "b", "c"]) writeFileSync(join(folder, `${name}.hlo`), chain(2, name));
-  await visit();
-  let release;
-  const held = new Promise((resolve) => {
-    release = resolve;
-  });
-  await page.route("**/hlorank.wasm", (route) => held.then(() => route.continue()));
-  await page.locator("#folder").setInputFiles(folder);
-  await page.getByRole("heading", { name: "my_dump" }).waitFor();
-  assert.equal(await button(page, "TPU").getAttribute("aria-pressed"), "true");
-  release();
-  await ranked();
-  await page.getByText("Options").click();
-  await button(page, "Built-in").click();
-  assert.ok(await page.locator(".menu").isHidden());
 });

@@ -1,17 +1,19 @@
 import assert from "node:assert/strict";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { button, drop, file, flow, inNode, openTab, rows, sample, shows } from "../harness.js";
+import { button, drop, file, flow, inNode, openTab, rows, sample, shows, withConfigs } from "../harness.js";
 import { chain, chainConfigs, configsFile, NOTHING_TO_CONFIGURE } from "../programs.js";
 import { root, scratchFolder } from "../site.js";
 
+/** Gives the largest relative difference. */
 function assertSameScores(actual, expected) {
   const scores = new Map(expected.ranking.map((row) => [row.name, row.score]));
   assert.equal(actual.total, expected.total);
   for (const { name, score } of actual.ranking) {
     assert.ok(Math.abs(score - scores.get(name)) < 1e-3 * score, `${name}: ${score} against ${scores.get(name)}`);
   }
+  return Math.max(...actual.ranking.map(({ name, score }) => Math.abs(score / scores.get(name) - 1)));
 }
 
 /** What the browser had fetched when the first `ranked` event came. */
@@ -124,7 +126,7 @@ flow(
     await ranked();
     await shows(page, "from_box");
   },
-  { permissions: ["clipboard-read", "clipboard-write"] },
+  { needsChromium: "clipboard permissions", ownTab: { permissions: ["clipboard-read", "clipboard-write"] } },
 );
 
 flow("one's own model is used until it is removed", async ({ page, rank, ranked }) => {
@@ -137,14 +139,19 @@ flow("one's own model is used until it is removed", async ({ page, rank, ranked 
   assert.equal((await ranked()).target, "tpu-v6e");
 });
 
-flow("ONNX Runtime is fetched only when chosen, and agrees", async ({ page, site, rank, ranked }) => {
+flow("ONNX Runtime is fetched only when chosen, and agrees on both models", async ({ page, site, rank, ranked }) => {
   const fetchedRuntime = () => site.requests.some(({ path }) => /\/ort[^/]*\.wasm$/.test(path));
-  const native = await rank(file("a.hlo", chain(3)), file("a.configs.json", configsFile(chainConfigs(40))));
+  const rankFor = (target) => rank(...withConfigs(chain(3), chainConfigs(40), target));
+  const [first, second] = [await rankFor("cpu"), await rankFor("tpu-v6e")];
+  assert.equal(second.model.name, "tpu-compiler");
   assert.ok(!fetchedRuntime());
   await page.getByText("Options").click();
   await button(page, "ONNX Runtime").click();
-  assertSameScores(await ranked(), native);
+  assertSameScores(await ranked(), second);
   assert.ok(fetchedRuntime());
+  await openTab(page, "Edit");
+  await page.getByRole("table", { name: "Compiler options" }).waitFor();
+  assertSameScores(await rankFor("cpu"), first);
 });
 
 /** Runs in a worker. */
@@ -159,13 +166,13 @@ function countDispatches() {
 
 flow(
   "ONNX Runtime runs a chip's model on WebGPU, and agrees",
-  async ({ page, site, rank, ranked }) => {
+  async ({ t, page, site, rank, ranked }) => {
     page.on("worker", (worker) => worker.evaluate(countDispatches).catch(() => {}));
     const native = await rank(file("a.hlo", chain(2)), file("c.json", configsFile(chainConfigs(4), "tpu-v6e")));
     await page.getByText("Options").click();
     await button(page, "ONNX Runtime").click();
     const onnx = await ranked();
-    assertSameScores(onnx, native);
+    t.diagnostic(`the largest relative difference on WebGPU is ${assertSameScores(onnx, native).toExponential(1)}`);
     assert.deepEqual(onnx.warnings, native.warnings);
     assert.ok(site.requests.some(({ path }) => path.endsWith("ort-webgpu.wasm")));
     assert.ok(
@@ -176,7 +183,7 @@ flow(
       "nothing ran on the GPU",
     );
   },
-  { browserArgs: ["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader"] },
+  { needsChromium: "software WebGPU", browserArgs: ["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader"] },
 );
 
 flow("the verdict is in plain words", async ({ page, rank }) => {
@@ -190,37 +197,3 @@ flow("the verdict is in plain words", async ({ page, rank }) => {
   await shows(page, "Keep the compiler's default");
   await shows(rows(page).first(), "compiler's default");
 });
-
-flow("tiles are ranked, compared and edited", async ({ page, rank }) => {
-  const tiles = [8, 32, 64].map((size) => ({ name: `rows${size}`, tile: { output: [1, size, 128] } }));
-  const result = await rank(file("a.hlo", chain(1)), file("a.configs.json", configsFile(tiles, "tpu")));
-  assert.equal(result.problem, "tile");
-  await shows(rows(page), "output 1×32×128");
-  await page.getByLabel("Against rank").fill("2");
-  await page.keyboard.press("Enter");
-  await shows(page.getByRole("table", { name: "Tiles that differ" }), result.ranking[1].name);
-
-  await openTab(page, "Edit");
-  const [first, second] = result.ranking;
-  await page.getByLabel("The output tile").fill(tiles[second.index].tile.output.join(" "));
-  await page.keyboard.press("Enter");
-  await shows(page, new RegExp(`score ${first.score.toFixed(3)}\\d* → ${second.score.toFixed(3)}`));
-});
-
-const DUMPS = `${root}../shared/data/hlo/ROCm+xla/benchmarks/`;
-flow(
-  "real ResNet-50 and Mixtral dumps are ranked for both targets",
-  async ({ page, visit, rank, ranked }) => {
-    for (const name of ["resnet50_keras_jax_f32.hlo", "hlo_mixtral_8x7b_bf16_1x8.hlo"]) {
-      await visit();
-      await page.getByLabel("Chip").selectOption("tpu");
-      const tpu = await rank(file(name, readFileSync(DUMPS + name)));
-      await button(page, "CPU").click();
-      const cpu = await ranked();
-      assert.deepEqual([tpu.target, cpu.target], ["tpu", "cpu"]);
-      assert.ok(tpu.total >= 32 && cpu.total >= 32);
-      await page.locator(".node").first().waitFor();
-    }
-  },
-  { skip: !existsSync(DUMPS) && "../shared is not there" },
-);

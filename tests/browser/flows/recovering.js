@@ -67,5 +67,5 @@ flow(
     await shows(page.getByRole("alert"), "ran out of memory");
     assert.ok((await rank(GOOD)).total > 1);
   },
-  { browserArgs: [`--js-flags=--wasm-max-mem-pages=${48 * PAGES_PER_MEGABYTE}`] },
+  { needsChromium: "limit on memory", browserArgs: [`--js-flags=--wasm-max-mem-pages=${48 * PAGES_PER_MEGABYTE}`] },
 );

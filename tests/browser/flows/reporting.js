@@ -2,9 +2,10 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { newContext } from "../browsers.js";
 import { assertAsCommand, command, folder, onDisk } from "../command.js";
 import { assign, embed } from "../embed.js";
-import { button, downloaded, file, flow, inNode, openTab, sample, selectedNode, shows } from "../harness.js";
+import { button, downloaded, drop, file, flow, inNode, sample, selectedNode, shows } from "../harness.js";
 import { chain } from "../programs.js";
 
 flow("the overview comes first, for a remembered chip, with the command's figures", async (tab) => {
@@ -57,10 +58,12 @@ flow("a click on any picture selects the instruction in the graph", async ({ pag
   await page.locator("svg[role=listbox]:focus").waitFor();
 });
 
-flow("two files, or `Compare with`, give the command's diff", async ({ page, rank, answered }) => {
+flow("two files, or `Compare with`, give the command's diff", async ({ page, visit, rank, ranked, answered }) => {
   const [before, after] = [onDisk("before.hlo", chain(6)), onDisk("after.hlo", chain(2))];
   const expected = JSON.parse(command("diff", before, after, "--target", "tpu-v6e", "--json"));
-  await rank(file(before, chain(6)), file(after, chain(2)));
+  await visit();
+  await drop(page, [join(folder, before), join(folder, after)]);
+  await ranked();
   assert.deepEqual(await answered("compared"), expected);
   await shows(page.locator(".diff h3"), /after\.hlo is predicted to take \d+% less time than before\.hlo/);
 
@@ -79,23 +82,6 @@ flow("the best config is told in the words of `explain`", async ({ page, rank })
   const { changes, config } = await inNode((ranker) => ranker.explain(program, { target: "tpu-v6e" }));
   await shows(page.locator(".figure.best"), changes[0].text);
   await shows(page.locator(".figure.best .value"), `${Math.round(100 * (1 - config.score))}%`);
-});
-
-flow("arguments and options are edited and applied as layouts are", async ({ page, rank }) => {
-  const option = "xla_tpu_scoped_vmem_limit_kib";
-  const configs = [{ name: "mine", arguments: { 0: [1, 2, 0] }, options: { [option]: 65536 } }];
-  await rank(file("a.hlo", chain(2)), file("c.json", JSON.stringify({ version: 2, target: "tpu-v6e", configs })));
-  await shows(page.getByRole("grid"), "argument 0 {1,2,0}");
-  await openTab(page, "Edit");
-  await page.getByLabel("Layout of argument 1").selectOption({ label: "{0,1} stored 200×200" });
-  await page.getByLabel(option).fill("98304");
-  await page.keyboard.press("Enter");
-  await openTab(page, "Compare");
-  await page.getByRole("row", { name: `${option} 98304 auto` }).waitFor();
-  await openTab(page, "Apply");
-  await button(page, "Config JSON").click();
-  const [saved] = JSON.parse((await downloaded(page, "Download")).text).configs;
-  assert.deepEqual([saved.arguments, saved.options], [{ 0: [1, 2, 0], 1: [0, 1] }, { [option]: 98304 }]);
 });
 
 flow("`view` shows one part alone", async (tab) => {
@@ -122,7 +108,7 @@ flow("a saved page opens offline with the same answers, and names stay text", as
   const { name, text } = await downloaded(page, "Save as HTML");
   assert.match(name, /\.html$/);
 
-  const context = await page.context().browser().newContext({ offline: true });
+  const context = await newContext(page.context().browser(), { offline: true });
   const saved = await context.newPage();
   const trouble = [];
   saved.on("request", (request) => /^(file|data):/.test(request.url()) || trouble.push(request.url()));

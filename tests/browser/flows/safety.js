@@ -98,6 +98,6 @@ for (const [colorScheme, width] of [
       await page.getByText("Options").click();
       await assertAccessible(page, "an error, and the options");
     },
-    { colorScheme, viewport: { width, height: 800 } },
+    { ownTab: { colorScheme, viewport: { width, height: 800 } } },
   );
 }
