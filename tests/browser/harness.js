@@ -7,7 +7,7 @@ import { isFirefox, launch, newContext } from "./browsers.js";
 import { configsFile } from "./programs.js";
 import { serve } from "./server.js";
 import { product, root, writeSite } from "./site.js";
-import { watch } from "./watch.js";
+import { TIMEOUT, watch } from "./watch.js";
 
 export const sample = (name) => readFileSync(`${root}web/samples/${name}`, "utf8");
 export const file = (name, content) => ({ name, mimeType: "application/octet-stream", buffer: Buffer.from(content) });
@@ -54,7 +54,8 @@ async function passOn(tab) {
  * `needsChromium` names what the flow uses that cannot be driven in Firefox.
  */
 export function flow(name, run, { skip, needsChromium, browserArgs, ownTab = browserArgs && {} } = {}) {
-  test(name, { skip: skip || (isFirefox && needsChromium && `it needs Chromium's ${needsChromium}`) }, async (t) => {
+  const reason = skip || (isFirefox && needsChromium && `it needs Chromium's ${needsChromium}`);
+  test(name, { skip: reason, timeout: 5 * TIMEOUT }, async (t) => {
     const servers = [];
     const addServer = async (options) => {
       servers.push(await serve(siteFolder, options));

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -7,6 +7,8 @@ import { fileURLToPath } from "node:url";
 export const root = fileURLToPath(new URL("../../", import.meta.url));
 /** The built checkout whose page is tested. */
 export const product = process.env.HLORANK_CHECKOUT ?? root;
+/** The engine that its page starts with. The release has a second build, which Chromium takes. */
+export const ENGINE = ["hlorank-relaxed.wasm", "hlorank.wasm"].find((name) => existsSync(join(product, "dist", name)));
 
 /** A folder that is removed when the process ends. */
 export function scratchFolder() {

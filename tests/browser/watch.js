@@ -20,7 +20,10 @@ function record() {
   });
 }
 
-export async function watch(page, timeout = Number(process.env.TIMEOUT ?? 120_000)) {
+/** How long one step may take. */
+export const TIMEOUT = Number(process.env.TIMEOUT ?? 120_000);
+
+export async function watch(page, timeout = TIMEOUT) {
   const errors = [];
   page.on("pageerror", (error) => errors.push(error.message));
   page.setDefaultTimeout(timeout);

@@ -115,8 +115,10 @@ flow("a row that is chosen before an edit has its score shows its own layouts", 
   const { ranking } = await rank(...withConfigs(chain(2), chainConfigs(7), "tpu"));
   await find(page, "dot.1");
   const menu = page.getByLabel("Layout of operand 0");
-  await menu.evaluate((select) => {
+  await menu.evaluate(async (select) => {
     Object.assign(select, { selectedIndex: 3 }).dispatchEvent(new Event("change"));
+    // The edit is now with the engine, whose answer takes a task.
+    await null;
     const table = select.getRootNode().host.getRootNode().querySelector("hlo-rank-table");
     table.shadowRoot.querySelector("#place-3").click();
   });

@@ -5,7 +5,7 @@ import { gzipSync } from "node:zlib";
 import { assign, embed } from "../embed.js";
 import { button, file, flow, shows } from "../harness.js";
 import { chain, chainConfigs, configsFile } from "../programs.js";
-import { root } from "../site.js";
+import { ENGINE, root } from "../site.js";
 
 /** Makes the server say nothing for `path`. The promise is kept once it has been asked. */
 const hang = (site, path) => new Promise((respond) => site.pages.set(path, { respond }));
@@ -35,10 +35,10 @@ flow(
 
 flow("a server that fails or breaks off is named as the cause", async (tab) => {
   const { page, site, failed } = tab;
-  site.pages.set("/tools/hlorank/dist/hlorank.wasm", { respond: cutShort });
+  site.pages.set(`/tools/hlorank/dist/${ENGINE}`, { respond: cutShort });
   await embed(tab, '<hlo-rank src="a.hlo"></hlo-rank>');
   assert.match((await failed()).message, /hlorank\.wasm: the download was cut short/);
-  site.pages.delete("/tools/hlorank/dist/hlorank.wasm");
+  site.pages.delete(`/tools/hlorank/dist/${ENGINE}`);
   site.pages.set("/docs/cut.hlo", { respond: cutShort });
   site.pages.set("/docs/broken.hlo", { respond: (response) => response.writeHead(500).end() });
   for (const [src, cause] of Object.entries({ "cut.hlo": /cut short/, "broken.hlo": /500.*server's/ })) {
@@ -51,7 +51,7 @@ flow("a server that fails or breaks off is named as the cause", async (tab) => {
 
 flow("an engine whose download hangs starts afresh", async (tab) => {
   const { page, site, ranked } = tab;
-  const [wasm, worker] = ["hlorank.wasm", "worker.js"].map((name) => `/tools/hlorank/dist/${name}`);
+  const [wasm, worker] = [ENGINE, "worker.js"].map((name) => `/tools/hlorank/dist/${name}`);
   for (const path of [wasm, worker]) {
     const asked = hang(site, path);
     await embed(tab, '<hlo-rank src="a.hlo"></hlo-rank>');

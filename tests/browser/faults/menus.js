@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { embed } from "../embed.js";
 import { button, downloaded, file, flow, withConfigs } from "../harness.js";
 import { chain, timedConfigs } from "../programs.js";
-import { product, root, scratchFolder } from "../site.js";
+import { ENGINE, product, root, scratchFolder } from "../site.js";
 
 flow("downloads hold the configs, and one timed config has its column", async ({ page, rank }) => {
   const configs = timedConfigs(5, (index) => (index === 2 ? 1000 : undefined));
@@ -35,13 +35,13 @@ flow("a folder has its name, and a sorted menu of its files", async (tab) => {
 
 flow("a target is lit during a first ranking, and Options closes", async (tab) => {
   const { page, site, visit, pick, ranked } = tab;
-  const asked = new Promise((respond) => site.pages.set("/tools/hlorank/dist/hlorank.wasm", { respond }));
+  const asked = new Promise((respond) => site.pages.set(`/tools/hlorank/dist/${ENGINE}`, { respond }));
   await visit();
   await pick(file("a.hlo", chain(1)));
   const response = await asked;
   await page.getByRole("heading", { name: "a.hlo" }).waitFor();
   assert.equal(await button(page, "TPU").getAttribute("aria-pressed"), "true");
-  response.end(readFileSync(join(product, "dist/hlorank.wasm")));
+  response.end(readFileSync(join(product, "dist", ENGINE)));
   await ranked();
   await page.getByText("Options").click();
   await button(page, "Built-in").click();

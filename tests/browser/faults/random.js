@@ -5,7 +5,7 @@ import { flow } from "../harness.js";
 import { chain, chainConfigs } from "../programs.js";
 
 /** Runs in the page. Each round does a few things at random, and gives what is then on show beside what should be. */
-async function randomRounds({ seed, rounds, programs, configs }) {
+async function randomRounds({ seed, rounds, programs, configs, targets }) {
   let state = seed;
   const below = (count) => {
     state = (Math.imul(state, 1103515245) + 12345) >>> 0;
@@ -35,7 +35,7 @@ async function randomRounds({ seed, rounds, programs, configs }) {
       address = src;
     },
     () => {
-      wanted.target = oneOf(["cpu", "tpu", "tpu-v5e"]);
+      wanted.target = oneOf(targets);
       element.target = wanted.target;
     },
     () => {
@@ -75,13 +75,22 @@ async function randomRounds({ seed, rounds, programs, configs }) {
   return outcomes;
 }
 
-flow("a random run of opens, attributes, edits and cancels ends on what was last asked for", async (tab) => {
-  await embed(tab, '<hlo-rank src="a.hlo" target="tpu"></hlo-rank>');
-  await tab.ranked();
-  const programs = { third: chain(2, "third"), fourth: chain(4, "fourth") };
-  const [seed, rounds] = [Number(process.env.SEED ?? 1), Number(process.env.ROUNDS ?? 25)];
-  const configs = JSON.stringify({ configs: chainConfigs(4) });
-  const outcomes = await tab.page.evaluate(randomRounds, { seed, rounds, programs, configs });
-  for (const { round, shown, wanted } of outcomes) assert.deepEqual(shown, wanted, `seed ${seed}, round ${round}`);
-  assert.equal(outcomes.length, rounds);
-});
+const [SEED, ROUNDS] = [Number(process.env.SEED ?? 1), Number(process.env.ROUNDS ?? 14)];
+
+for (const [seed, targets] of [
+  [SEED, ["cpu", "tpu"]],
+  [SEED + 1, ["cpu", "tpu", "tpu-v5e"]],
+]) {
+  flow(
+    `random opens, attributes, edits and cancels end on what was last asked for: ${targets.join(", ")}`,
+    async (tab) => {
+      await embed(tab, '<hlo-rank src="a.hlo" target="tpu"></hlo-rank>');
+      await tab.ranked();
+      const programs = { third: chain(2, "third"), fourth: chain(4, "fourth") };
+      const configs = JSON.stringify({ configs: chainConfigs(4) });
+      const outcomes = await tab.page.evaluate(randomRounds, { seed, rounds: ROUNDS, programs, configs, targets });
+      for (const { round, shown, wanted } of outcomes) assert.deepEqual(shown, wanted, `seed ${seed}, round ${round}`);
+      assert.equal(outcomes.length, ROUNDS);
+    },
+  );
+}
