@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { isFirefox, launch, newContext } from "./browsers.js";
+import { isFirefox, launch, nextDownload } from "./browsers.js";
 import { configsFile } from "./programs.js";
 import { serve } from "./server.js";
 import { product, root, writeSite } from "./site.js";
@@ -36,7 +36,7 @@ after(async () => {
 });
 
 async function newTab(own, options) {
-  const page = await (await newContext(own, { viewport: VIEWPORT, ...options })).newPage();
+  const page = await (await own.newContext({ viewport: VIEWPORT, ...options })).newPage();
   return { page, watcher: await watch(page) };
 }
 
@@ -82,7 +82,9 @@ export function flow(name, run, { skip, needsChromium, browserArgs, ownTab = bro
       await pick(...files);
       return watcher.ranked();
     };
-    await run({ t, page, site, addServer, visit, pick, rank, ...watcher });
+    // In Firefox the list of the page keeps those of earlier flows.
+    const workers = () => page.workers().filter((worker) => worker.url().startsWith(site.origin));
+    await run({ t, page, site, workers, addServer, visit, pick, rank, ...watcher });
     if (!ownTab) await page.goto("about:blank");
 
     assert.deepEqual(watcher.errors, []);
@@ -108,6 +110,14 @@ export const shows = (scope, text) => scope.getByText(text).first().waitFor();
 
 export const selectedNode = (page) => page.locator(".node[aria-selected=true]");
 
+/** Types, since in Firefox a field that is filled sends no `change`. */
+export async function enter(page, label, text) {
+  await page.getByLabel(label).press("ControlOrMeta+a");
+  await page.keyboard.press("Backspace");
+  await page.keyboard.type(text);
+  await page.keyboard.press("Enter");
+}
+
 export async function find(page, name) {
   await page.getByLabel("Find an instruction").fill(name);
   await page.keyboard.press("Enter");
@@ -123,8 +133,8 @@ export const paste = (page, text, into = "hlo-rank") =>
   }, text);
 
 export async function downloaded(page, buttonName) {
-  const [download] = await Promise.all([page.waitForEvent("download"), button(page, buttonName).click()]);
-  return { name: download.suggestedFilename(), text: readFileSync(await download.path(), "utf8") };
+  const [download] = await Promise.all([nextDownload(page), button(page, buttonName).click()]);
+  return download;
 }
 
 /** Runs `ask` on the package's Node API, which is what the page's answers are held to. */
@@ -133,9 +143,9 @@ export async function inNode(ask) {
   return ask(await ranker);
 }
 
-/** A real drop, of files or folders on the disk. Firefox cannot be given one, so there they are chosen. */
+/** A real drop, of files or folders on the disk. Firefox cannot be given one, so there the files are chosen. */
 export async function drop(page, files) {
-  if (isFirefox) return page.locator(statSync(files[0]).isDirectory() ? "#folder" : "#files").setInputFiles(files);
+  if (isFirefox) return page.locator("#files").setInputFiles(files);
   const session = await page.context().newCDPSession(page);
   for (const type of ["dragEnter", "dragOver", "drop"]) {
     await session.send("Input.dispatchDragEvent", {

@@ -1,5 +1,6 @@
 // The element in other people's pages.
 import assert from "node:assert/strict";
+import { nextDownload } from "../browsers.js";
 import { embed } from "../embed.js";
 import { button, flow, rows } from "../harness.js";
 
@@ -65,8 +66,8 @@ flow("it passes under a sticky header, and a double click downloads nothing", as
 
   await button(page, "Show details").click();
   // The download that is asked for next must be the first.
-  const first = page.waitForEvent("download");
+  const first = nextDownload(page);
   await button(page, /as CSV/).dispatchEvent("click", { detail: 2 });
   await button(page, /as JSON/).click();
-  assert.match((await first).suggestedFilename(), /\.json$/);
+  assert.match((await first).name, /\.json$/);
 });

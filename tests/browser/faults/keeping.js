@@ -1,7 +1,7 @@
 // No work is lost.
 import assert from "node:assert/strict";
 import { embed } from "../embed.js";
-import { button, file, find, flow, openTab, paste, rows, shows, withConfigs } from "../harness.js";
+import { button, enter, file, find, flow, openTab, paste, rows, shows, withConfigs } from "../harness.js";
 import { chain, chainConfigs, configsFile } from "../programs.js";
 
 flow("edits outlast idle clicks, and undo brings back whatever is replaced", async ({ page, rank, ranked }) => {
@@ -54,7 +54,7 @@ flow("a stray paste replaces nothing, and text that fails stays to be mended", a
 flow("Compare and Apply keep their settings", async ({ page, rank }) => {
   await rank(...withConfigs(chain(1), chainConfigs(4)));
   await openTab(page, "Compare");
-  await page.getByLabel("Against rank").fill("3");
+  await enter(page, "Against rank", "3");
   await openTab(page, "Apply");
   await button(page, "Pinned HLO").click();
   await openTab(page, "Compare");

@@ -64,7 +64,7 @@ flow("an engine whose download hangs starts afresh", async (tab) => {
 });
 
 flow("a missing shipped model fails only the elements that use it", async (tab) => {
-  const { page, site, outcome } = tab;
+  const { site, outcome } = tab;
   site.pages.set("/tools/hlorank/dist/cpu-layout.hlorank", { respond: (response) => response.writeHead(404).end() });
   await embed(
     tab,
@@ -74,7 +74,7 @@ flow("a missing shipped model fails only the elements that use it", async (tab) 
   assert.match(errors.cpu, /cpu-layout\.hlorank.*404/);
   assert.equal(errors.tpu, undefined);
   assert.equal(site.requests.filter(({ path }) => path.endsWith("worker.js")).length, 1);
-  assert.equal(page.workers().length, 1);
+  assert.equal(tab.workers().length, 1);
 });
 
 flow("inline HLO may come late, and `open` takes a FileList and explains a null", async (tab) => {

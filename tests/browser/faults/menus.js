@@ -18,20 +18,24 @@ flow("downloads hold the configs, and one timed config has its column", async ({
   assert.match((await downloaded(page, /as CSV/)).text, /,config\r\n(.|\r\n)*""tile"":\{""/);
 });
 
-flow("a folder has its name, and a sorted menu of its files", async (tab) => {
-  const { page, ranked } = tab;
-  const folder = join(scratchFolder(), "my_dump");
-  mkdirSync(folder);
-  for (const [at, name] of ["z", "y", "x"].entries())
-    writeFileSync(join(folder, `${name}.hlo`), chain(3 - at, `m${at}`));
-  await embed(tab, "<hlo-rank></hlo-rank>");
-  await page.locator("#folder").setInputFiles(folder);
-  await ranked();
-  const labels = await page.getByLabel("Module").locator("option").allTextContents();
-  assert.match(labels.join("\n"), /^x\.hlo.*\ny\.hlo.*\nz\.hlo/);
-  await page.getByRole("heading", { name: "my_dump" }).waitFor();
-  assert.equal(await page.getByText(/--module|`inspect`/).count(), 0);
-});
+flow(
+  "a folder has its name, and a sorted menu of its files",
+  async (tab) => {
+    const { page, ranked } = tab;
+    const folder = join(scratchFolder(), "my_dump");
+    mkdirSync(folder);
+    for (const [at, name] of ["z", "y", "x"].entries())
+      writeFileSync(join(folder, `${name}.hlo`), chain(3 - at, `m${at}`));
+    await embed(tab, "<hlo-rank></hlo-rank>");
+    await page.locator("#folder").setInputFiles(folder);
+    await ranked();
+    const labels = await page.getByLabel("Module").locator("option").allTextContents();
+    assert.match(labels.join("\n"), /^x\.hlo.*\ny\.hlo.*\nz\.hlo/);
+    await page.getByRole("heading", { name: "my_dump" }).waitFor();
+    assert.equal(await page.getByText(/--module|`inspect`/).count(), 0);
+  },
+  { needsChromium: "way to hand over a folder" },
+);
 
 flow("a target is lit during a first ranking, and Options closes", async (tab) => {
   const { page, site, visit, pick, ranked } = tab;

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import {
   button,
+  enter,
   file,
   find,
   flow,
@@ -52,14 +53,12 @@ flow("Compare reads short layouts in full, and shows a long list in one click", 
   await rank(...withConfigs(chain(90), [{ layouts: short }, { layouts: whole }]));
   await openTab(page, "Compare");
   const table = page.getByRole("table", { name: "Layouts that differ" });
-  await page.getByLabel("Against rank").fill("2");
-  await page.keyboard.press("Enter");
+  await enter(page, "Against rank", "2");
   await table.getByText("{1,0,2}").first().waitFor();
   await table.locator("tbody tr").nth(1).waitFor({ state: "detached" });
   await shows(page, "the rest follow in descending order");
 
-  await page.getByLabel("Against rank").fill("");
-  await page.keyboard.press("Enter");
+  await enter(page, "Against rank", "");
   await table.locator("tbody tr").nth(1).waitFor();
   await button(page, "Show all 90").first().click();
   await table.locator("tbody tr").nth(89).waitFor();

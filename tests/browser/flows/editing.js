@@ -1,15 +1,10 @@
 // Arguments, options and tiles are edited and applied as layouts are.
 import assert from "node:assert/strict";
 import { command, onDisk } from "../command.js";
-import { button, downloaded, file, flow, openTab, rows, shows, withConfigs } from "../harness.js";
+import { button, downloaded, enter, file, flow, openTab, rows, shows, withConfigs } from "../harness.js";
 import { chain, chainConfigs } from "../programs.js";
 
 const LIMIT = "xla_tpu_scoped_vmem_limit_kib";
-
-async function enter(page, label, text) {
-  await page.getByLabel(label).fill(text);
-  await page.keyboard.press("Enter");
-}
 
 async function applied(page, format) {
   await openTab(page, "Apply");

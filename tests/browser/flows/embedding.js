@@ -54,14 +54,14 @@ flow("elements load once in view, share one engine, and free it on leaving", asy
     const event = await outcome();
     assert.deepEqual([event.id, event.error], [id, undefined]);
   }
-  assert.deepEqual([page.workers().length, fetches(/\.wasm$/), fetches(/\.hlorank$/)], [1, 1, 1]);
+  assert.deepEqual([tab.workers().length, fetches(/\.wasm$/), fetches(/\.hlorank$/)], [1, 1, 1]);
 
   const inline = page.locator("#inline");
   assert.equal(await inline.getByRole("tab").count(), 0);
   await button(inline, "Show details").click();
   await inline.locator(".node").first().waitFor();
 
-  const closed = new Promise((resolve) => page.workers()[0].once("close", resolve));
+  const closed = new Promise((resolve) => tab.workers()[0].once("close", resolve));
   await page.evaluate(() => {
     window.removed = document.querySelector("#inline");
     document.body.replaceChildren();

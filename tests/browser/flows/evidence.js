@@ -21,11 +21,14 @@ async function assertDropped(tab, name, ...flags) {
   assert.equal(await tab.page.getByRole("alert").count(), 0, name);
 }
 
-flow("StableHLO, profiles and a pasted message give the command's figures", async (tab) => {
+flow("StableHLO, an optimised module, profiles and a pasted message give the command's figures", async (tab) => {
   const { page, visit, ranked } = tab;
   await visit();
   await assertDropped(tab, onDisk("f.mlir", STABLEHLO), "--target", "tpu-v6e");
   assert.ok((await ranked()).total > 1);
+  const optimised = "module_0005.jit_step.after_codegen.txt";
+  await assertDropped(tab, onDisk(optimised, DUMP[optimised]), "--target", "tpu-v6e");
+  await shows(page.locator(".figure.time"), "compiled");
   for (const [name, content] of Object.entries({
     "run.xplane.pb": xplane(),
     "run.trace.json": JSON.stringify(chromeTrace()),
@@ -41,14 +44,18 @@ flow("StableHLO, profiles and a pasted message give the command's figures", asyn
   await page.locator(".memory .tiles").waitFor();
 });
 
-flow("a dump's chip sets the menu, and the element's target wins over it", async (tab) => {
-  const { page, visit, answered } = tab;
-  for (const [name, content] of Object.entries(DUMP)) onDisk(`dump/${name}`, content);
-  await visit();
-  await assertDropped(tab, "dump");
-  assert.equal(await page.getByLabel("Chip").inputValue(), "tpu-v5e");
-  await assign(page, { target: "tpu-v4" });
-  assert.equal((await answered("reported")).target, "tpu-v4");
-  await drop(page, [join(folder, "dump")]);
-  assert.equal((await answered("reported")).target, "tpu-v4");
-});
+flow(
+  "a dump's chip sets the menu, and the element's target wins over it",
+  async (tab) => {
+    const { page, visit, answered } = tab;
+    for (const [name, content] of Object.entries(DUMP)) onDisk(`dump/${name}`, content);
+    await visit();
+    await assertDropped(tab, "dump");
+    assert.equal(await page.getByLabel("Chip").inputValue(), "tpu-v5e");
+    await assign(page, { target: "tpu-v4" });
+    assert.equal((await answered("reported")).target, "tpu-v4");
+    await drop(page, [join(folder, "dump")]);
+    assert.equal((await answered("reported")).target, "tpu-v4");
+  },
+  { needsChromium: "way to hand over a folder" },
+);

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import {
   button,
   downloaded,
+  enter,
   file,
   find,
   flow,
@@ -95,8 +96,7 @@ flow("any two ranks stand side by side", async ({ page, rank }) => {
   const configs = configsFile(chainConfigs(7).slice(5));
   const { ranking } = await rank(file("a.hlo", chain(1)), file("a.configs.json", configs));
   await openTab(page, "Compare");
-  await page.getByLabel("Against rank").fill("2");
-  await page.keyboard.press("Enter");
+  await enter(page, "Against rank", "2");
   const layouts = ranking.map(({ name }) => ({ c5: "{0,2,1}", c6: "{0,1,2}" })[name]);
   await page.getByRole("row", { name: `dot.0 output ${layouts.join(" ")}` }).waitFor();
   for (const { score } of ranking) await shows(page.locator(".sides"), score.toFixed(3));

@@ -85,30 +85,34 @@ flow("configs come with their program or after it, and score as in Node", async 
   assert.equal((await ranked()).source, "search");
 });
 
-flow("a dropped file, a dropped folder and a chosen folder open", async ({ page, visit, ranked }) => {
-  const folder = scratchFolder();
-  const first = join(folder, "module_0001.jit_first.before_optimizations.txt");
-  writeFileSync(first, chain(1, "jit_first"));
-  writeFileSync(join(folder, "module_0002.jit_second.before_optimizations.txt"), chain(3, "jit_second"));
-  writeFileSync(join(folder, "module_0002.jit_second.ir-no-opt.ll"), "; not HLO");
-  await visit();
+flow(
+  "a dropped file, a dropped folder and a chosen folder open",
+  async ({ page, visit, ranked }) => {
+    const folder = scratchFolder();
+    const first = join(folder, "module_0001.jit_first.before_optimizations.txt");
+    writeFileSync(first, chain(1, "jit_first"));
+    writeFileSync(join(folder, "module_0002.jit_second.before_optimizations.txt"), chain(3, "jit_second"));
+    writeFileSync(join(folder, "module_0002.jit_second.ir-no-opt.ll"), "; not HLO");
+    await visit();
 
-  await drop(page, [first]);
-  await ranked();
-  await shows(page, "jit_first · 4 instructions");
+    await drop(page, [first]);
+    await ranked();
+    await shows(page, "jit_first · 4 instructions");
 
-  await drop(page, [folder]);
-  await ranked();
-  await shows(page, "jit_second · 8 instructions");
-  const modules = page.getByLabel("Module");
-  await modules.selectOption(await modules.locator("option", { hasText: "jit_first" }).getAttribute("value"));
-  await ranked();
-  await shows(page, "jit_first · 4 instructions");
+    await drop(page, [folder]);
+    await ranked();
+    await shows(page, "jit_second · 8 instructions");
+    const modules = page.getByLabel("Module");
+    await modules.selectOption(await modules.locator("option", { hasText: "jit_first" }).getAttribute("value"));
+    await ranked();
+    await shows(page, "jit_first · 4 instructions");
 
-  await page.locator("#folder").setInputFiles(folder);
-  await ranked();
-  await shows(page, "jit_second · 8 instructions");
-});
+    await page.locator("#folder").setInputFiles(folder);
+    await ranked();
+    await shows(page, "jit_second · 8 instructions");
+  },
+  { needsChromium: "way to hand over a folder" },
+);
 
 flow(
   "text is pasted anywhere on the page, or into the box",

@@ -38,21 +38,32 @@ flow("a long job shows progress, and can be cancelled or overtaken", async ({ pa
   await shows(page, "6 instructions");
 });
 
-/** Ends a worker from within, which unlike a crash tells the page nothing. */
-const crash = (worker) => worker.evaluate(() => void setTimeout(close));
+/** Runs in the page. `endWorker` ends the newest behind the element's back, which unlike a crash fires no event. */
+function catchWorkers() {
+  window.Worker = class extends Worker {
+    constructor(...options) {
+      super(...options);
+      window.endWorker = () => this.terminate();
+    }
+  };
+}
 
 flow("a dead worker is explained, and replaced", async ({ page, visit, pick, rank, failed }) => {
+  const crash = () => page.evaluate(() => window.endWorker());
   await visit();
+  await page.evaluate(catchWorkers);
   await pick(LONG);
   await shows(page, "Searching for candidates");
-  await crash(page.workers()[0]);
+  await crash();
   assert.equal((await failed()).code, "engine-failure");
   await shows(page.getByRole("alert"), "The engine stopped");
 
   await rank(GOOD);
   await page.locator(".node").first().waitFor();
-  const worker = page.workers().at(-1);
-  await Promise.all([new Promise((resolve) => worker.once("close", resolve)), crash(worker)]);
+  await crash();
+  await page.evaluate(async () => {
+    while ((await navigator.locks.query()).held.length > 0) await new Promise(requestAnimationFrame);
+  });
   await page.getByRole("grid").press("End");
   await openTab(page, "Compare");
   await shows(page, "Layouts that differ");

@@ -2,7 +2,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { newContext } from "../browsers.js";
 import { assertAsCommand, command, folder, onDisk } from "../command.js";
 import { assign, embed } from "../embed.js";
 import { button, downloaded, drop, file, flow, inNode, sample, selectedNode, shows } from "../harness.js";
@@ -108,7 +107,7 @@ flow("a saved page opens offline with the same answers, and names stay text", as
   const { name, text } = await downloaded(page, "Save as HTML");
   assert.match(name, /\.html$/);
 
-  const context = await newContext(page.context().browser(), { offline: true });
+  const context = await page.context().browser().newContext({ offline: true });
   const saved = await context.newPage();
   const trouble = [];
   saved.on("request", (request) => /^(file|data):/.test(request.url()) || trouble.push(request.url()));

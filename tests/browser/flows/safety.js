@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import axe from "axe-core";
+import { isFirefox } from "../browsers.js";
 import { button, downloaded, file, flow, openTab, shows } from "../harness.js";
 import { chain, chainConfigs, configsFile } from "../programs.js";
 
@@ -62,6 +63,9 @@ for (const [colorScheme, width] of [
     `axe-core finds nothing serious, and nothing overflows: ${colorScheme}, ${width} pixels`,
     async ({ page, visit, pick, ranked, failed }) => {
       await visit();
+      // Firefox cannot be told to prefer a scheme.
+      if (isFirefox)
+        await page.evaluate((scheme) => (document.documentElement.style.colorScheme = scheme), colorScheme);
       await page.evaluate(axe.source);
       await button(page, /measured/i).waitFor();
       await assertAccessible(page, "the empty page");
