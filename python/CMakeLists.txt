@@ -1,5 +1,6 @@
 nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS NB_DOMAIN hlorank binding/module.cpp)
-target_link_libraries(_core PRIVATE hlorank_core)
+find_package(Threads REQUIRED)
+target_link_libraries(_core PRIVATE hlorank_core Threads::Threads)
 
 # JAX may already have loaded an older C++ library than the compiler's. Not every system has the static one.
 include(CheckLinkerFlag)

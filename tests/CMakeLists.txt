@@ -12,6 +12,9 @@ foreach(source ${TEST_SOURCES})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 4)
 endforeach()
 
+find_package(Threads REQUIRED)
+target_link_libraries(team_test PRIVATE Threads::Threads)
+
 add_executable(print_module formats/print_module.cpp)
 target_link_libraries(print_module PRIVATE hlorank_trainer)
 add_subdirectory(fuzz)

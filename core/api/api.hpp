@@ -104,6 +104,10 @@ class Ranking {
   size_t total() const { return total_; }        // The configs that it is to score.
   const std::vector<std::string>& warnings() const { return warnings_; }
 
+  // A range of the batch that is waiting, as text for an equal ranking in another worker, and back.
+  std::string write_range(size_t begin, size_t end);
+  ConfigSet read_range(std::string_view text) const;
+
   // What `rank --json` prints. The other three give that in pieces, for a host that cannot hold it as text.
   std::string result(size_t top = kAll) const;
   std::string summary() const;

@@ -1,6 +1,7 @@
 // From a request to a ranking: which target, which model, and what to warn of.
 
 #include <algorithm>
+#include <stdexcept>
 #include <utility>
 
 #include "api/api.hpp"
@@ -16,6 +17,14 @@ const Target* target_or_null(const std::optional<std::string>& name) { return na
 
 const Target& target_for(const Model& model, const Target* of_configs) {
   return of_configs != nullptr && model.serves(*of_configs) ? *of_configs : model.own_target();
+}
+
+std::string configs_text(const Program& program, const ConfigSet& configs, size_t begin, size_t end) {
+  std::string text = R"({"configs":[)";
+  for (size_t config = begin; config < end; ++config) {
+    text.append(config > begin ? ",\n" : "").append(config_json(program, {&configs, config}));
+  }
+  return text + "]}";
 }
 
 }  // namespace
@@ -34,11 +43,7 @@ std::string random_configs(const Program& program, std::string_view target, size
   if (configs.size() < count) {
     throw Error(ErrorCode::kUsage, "The program has only " + std::to_string(configs.size()) + " such configs.");
   }
-  std::string text = R"({"configs":[)";
-  for (size_t config = 0; config < count; ++config) {
-    text.append(config > 0 ? ",\n" : "").append(config_json(program, {&configs, config}));
-  }
-  return text + "]}";
+  return configs_text(program, configs, 0, count);
 }
 
 std::vector<double> log_costs(const Model& model, const Program& program) {
@@ -117,6 +122,19 @@ Ranking::Ranking(Query query, const std::shared_ptr<const Model>& model)
   ignore("seed", request.seed.has_value());
   ignore("vary", !request.vary.empty());
   warnings_.insert(warnings_.end(), ranking_.warnings().begin(), ranking_.warnings().end());
+}
+
+std::string Ranking::write_range(size_t begin, size_t end) {
+  const ConfigSet* const batch = ranking_.waiting();
+  if (batch == nullptr || end > batch->size()) throw std::logic_error("This range is not this ranking's.");
+  return configs_text(ranking_.program(), *batch, begin, end);
+}
+
+ConfigSet Ranking::read_range(std::string_view text) const {
+  const ConfigSet read = read_configs(text, ranking_.program()).configs;
+  ConfigSet configs(ranking_.sections());
+  for (size_t config = 0; config < read.size(); ++config) configs.add_from(read, config);
+  return configs;
 }
 
 }  // namespace hlorank::api

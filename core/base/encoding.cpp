@@ -164,6 +164,16 @@ std::string_view to_utf8(std::string_view bytes, std::string& storage) {
   return bytes;
 }
 
+std::string_view without_fence(std::string_view text) {
+  constexpr size_t kLongestPreface = 4096;
+  const size_t open = text.substr(0, kLongestPreface).find("```");
+  if (open == kNone || text.substr(0, open).find('{') != kNone) return text;
+  const size_t start = text.find('\n', open);
+  if (start == kNone) return text;
+  const size_t close = std::min(text.find("\n```", start), text.rfind("```"));
+  return text.substr(start, close > start ? close - start : kNone);
+}
+
 std::string_view to_plain_text(std::string_view bytes, std::string& storage) {
   std::string_view text = to_utf8(bytes, storage);
   if (needs_cleaning(text)) text = storage = cleaned(text);

@@ -12,4 +12,7 @@ std::string_view to_utf8(std::string_view bytes, std::string& storage);
 // numbers. A module that is shown as a string literal is unescaped.
 std::string_view to_plain_text(std::string_view bytes, std::string& storage);
 
+// What a Markdown fence near the start holds, from the end of its opening line; else all of the text.
+std::string_view without_fence(std::string_view text);
+
 }  // namespace hlorank

@@ -4,6 +4,8 @@
 #include <map>
 #include <numeric>
 
+#include "base/sort.hpp"
+
 namespace hlorank {
 namespace {
 
@@ -30,8 +32,8 @@ std::vector<const Lifetime*> without_a_spare(std::span<const Lifetime> buffers) 
     if (buffer.kind == BufferKind::kOutput) spares.push_back({buffer.bytes, {{buffer.first, buffer.first}}});
     if (buffer.kind == BufferKind::kTemporary) temporaries.push_back(&buffer);
   }
-  std::ranges::stable_sort(spares, {}, &Spare::bytes);
-  std::ranges::stable_sort(temporaries, std::greater(), &Lifetime::bytes);
+  sort_stably(spares, {}, &Spare::bytes);
+  sort_stably(temporaries, std::greater(), &Lifetime::bytes);
   std::vector<const Lifetime*> left;
   for (const Lifetime* buffer : temporaries) {
     const auto first = std::ranges::lower_bound(spares, buffer->bytes, {}, &Spare::bytes);
@@ -48,7 +50,7 @@ std::vector<MemoryUse::Level> curve_of(std::span<const Lifetime> buffers, std::s
   for (const Lifetime& buffer : buffers) {
     if (buffer.kind != BufferKind::kArgument && buffer.kind != BufferKind::kConstant) written.push_back(&buffer);
   }
-  std::ranges::stable_sort(written, {}, &Lifetime::first);
+  sort_stably(written, {}, &Lifetime::first);
   const size_t stretch = (written.size() + kMostLevels - 1) / kMostLevels;
   std::vector<MemoryUse::Level> curve;
   for (size_t place = 0; place < written.size(); ++place) {

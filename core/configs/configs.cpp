@@ -12,6 +12,8 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
+constexpr size_t kSpareIds = 31;
+
 // Reading a large file looks up millions of choices, so this mixes once, not once a word.
 size_t table_place(ChoiceView choice) {
   uint64_t folded = 0;
@@ -64,6 +66,14 @@ size_t ConfigSet::add(const Config& config, double runtime_ns, std::string name)
   const size_t added = add_blank(runtime_ns, std::move(name));
   for (size_t column = 0; column < config.size(); ++column) {
     if (!config[column].empty()) set_choice(added, column, config[column]);
+  }
+  return added;
+}
+
+size_t ConfigSet::add_again(size_t config) {
+  const size_t added = add_blank();
+  for (size_t column = 0; column < columns() && rows_[added].set_columns < rows_[config].set_columns; ++column) {
+    if (const uint32_t own = id(config, column); own != 0) set_id(added, column, own);
   }
   return added;
 }
@@ -131,7 +141,10 @@ void ConfigSet::set_id(size_t config, size_t column, uint32_t id) {
     target.ids = std::move(wider);
     target.width = needed;
   }
-  if (target.ids.size() <= config * target.width) target.ids.resize(size() * target.width);
+  if (target.ids.size() <= config * target.width) {
+    // With room to spare, as configs mostly come one by one.
+    target.ids.resize((size() + kSpareIds) * target.width);
+  }
   for (size_t byte = 0; byte < target.width; ++byte) {
     target.ids[(config * target.width) + byte] = static_cast<uint8_t>(id >> (8 * byte));
   }

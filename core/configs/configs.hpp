@@ -43,9 +43,10 @@ class ConfigSet {
   bool empty() const { return rows_.empty(); }
   size_t columns() const { return columns_.size(); }
 
-  // Both return the new config's index. A runtime of 0 means untimed.
+  // These return the new config's index. A runtime of 0 means untimed.
   size_t add(const Config& config, double runtime_ns = 0, std::string name = {});
   size_t add_blank(double runtime_ns = 0, std::string name = {});
+  size_t add_again(size_t config);  // Its choices alone.
 
   // Copies configs of the same program, with their runtimes, marks and own names. This set must hold their kinds.
   size_t add_from(const ConfigSet& other, size_t config);

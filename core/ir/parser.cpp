@@ -1,6 +1,7 @@
 #include "ir/parser.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -170,11 +171,19 @@ class Parser {
     const int computation = module_.begin_computation(std::string(name));
     const int begin = module_.computations.back().begin;
     if (!name.empty()) computation_ids_.emplace(name, computation);
-    for (Instruction& instruction : scope.instructions) {
+    std::vector<Instruction>& own = scope.instructions;
+    for (Instruction& instruction : own) {
       for (int& operand : instruction.operands) operand += begin;
-      module_.add(std::move(instruction));
+      instruction.computation = computation;
     }
-    if (scope.root >= 0) module_.computations.back().root = begin + scope.root;
+    // One computation is often most of a module. Its list then becomes the module's, so as not to be held twice.
+    std::vector<Instruction>& all = module_.instructions;
+    const bool takes_over = own.size() > all.size();
+    if (takes_over) all.swap(own);
+    all.insert(takes_over ? all.begin() : all.end(), std::move_iterator(own.begin()), std::move_iterator(own.end()));
+    Computation& closed = module_.computations.back();
+    closed.end = static_cast<int>(all.size());
+    closed.root = scope.root >= 0 ? begin + scope.root : closed.end - 1;
     return computation;
   }
 

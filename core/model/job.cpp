@@ -14,7 +14,7 @@ double Pass::multiply_adds() const {
 }
 
 Matrix Pass::run() const {
-  return plan == nullptr ? Matrix{} : run_forward(*steps, *weights, *plan, plan->features, nullptr);
+  return plan == nullptr ? Matrix{} : run_forward(*steps, *weights, *plan, plan->features, nullptr, earlier);
 }
 
 }  // namespace hlorank

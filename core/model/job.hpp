@@ -24,6 +24,7 @@ struct Pass {
   const Steps* steps = nullptr;
   const Weights* weights = nullptr;
   const Plan* plan = nullptr;
+  KeptValues* earlier = nullptr;  // Where the plan builds on earlier ones. Only the core can then run it.
 
   double multiply_adds() const;
   Matrix run() const;

@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/sort.hpp"
+
 namespace hlorank {
 namespace {
 
@@ -65,7 +67,7 @@ Metrics metrics_of(std::span<const double> scores, std::span<const double> runti
   if (items.empty()) return metrics;
 
   // Equal scores stay in the input's order here, so that their runtimes do not pick the winner.
-  std::ranges::stable_sort(items, {}, &Timed::score);
+  sort_stably(items, {}, &Timed::score);
   metrics.top1_slowdown = slowdown(items, 1);
   metrics.top5_slowdown = slowdown(items, 5);
   metrics.top10_slowdown = slowdown(items, 10);

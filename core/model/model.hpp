@@ -38,6 +38,10 @@ class Problem {
   virtual bool needs_reference() const { return false; }
   virtual void set_reference(const ConfigSet& /*configs*/) {}
 
+  // Whether configs share so much work that a batch is better left whole than divided between threads.
+  virtual bool shares_work() const { return false; }
+  virtual void forget() {}  // What it keeps only to score the next batch sooner.
+
   virtual size_t usual_budget() const { return kUsualBudget; }  // Of a search.
 
   virtual size_t node_count() const = 0;

@@ -46,7 +46,13 @@ inline Floats multiply_add(Floats a, Floats b, Floats sum) {
 }
 
 // A NaN stays one, so that training notices it.
-inline Floats relu(Floats value) { return value < Floats{} ? Floats{} : value; }
+inline Floats relu(Floats value) {
+#ifdef __wasm_simd128__
+  return __builtin_wasm_pmax_f32x4(value, Floats{});  // The same in one instruction, where the compiler takes four.
+#else
+  return value < Floats{} ? Floats{} : value;
+#endif
+}
 
 // The order of the additions is fixed, whatever the width of the vectors: eight running sums, then a tree.
 inline float dot(const float* left, const float* right, size_t count) {
@@ -102,8 +108,85 @@ inline void multiply_block(const Product& p, size_t row, size_t column) {
   }
 }
 
+// After a ReLU about half of a row is 0. Adding those products changes no sum, so a row that has enough of them goes
+// alone, and visits only its other factors.
+constexpr size_t kSparseColumns = 32;
+constexpr size_t kSparseRows = 64;
+constexpr size_t kSparseWords = 4;
+
+// A bit for each of at most 64 values that is not 0.
+inline uint64_t nonzero_bits(const float* values, size_t count) {
+  Ints lane_bits;
+  for (size_t lane = 0; lane < kLanes; ++lane) lane_bits[lane] = 1 << lane;
+  uint64_t bits = 0;
+  size_t at = 0;
+  for (; at + 32 <= count; at += 32) {
+    Ints found{};
+#pragma GCC unroll 8
+    for (size_t i = 0; i < 32; i += kLanes) found |= (load(values + at + i) != Floats{}) & (lane_bits << i);
+    uint32_t half = 0;
+#pragma GCC unroll 8
+    for (size_t lane = 0; lane < kLanes; ++lane) half |= static_cast<uint32_t>(found[lane]);
+    bits |= uint64_t{half} << at;
+  }
+  for (; at < count; ++at) bits |= uint64_t{values[at] != 0} << at;
+  return bits;
+}
+
+inline void multiply_sparse_row(const Product& p, const uint64_t* words, size_t row, size_t column) {
+  constexpr size_t kVectors = kSparseColumns / kLanes;
+  const size_t columns = p.columns;
+  const size_t depth = p.depth;
+  float* out = p.out + row * columns + column;
+  Floats sums[kVectors];
+#pragma GCC unroll 8
+  for (size_t v = 0; v < kVectors; ++v) {
+    sums[v] = p.bias != nullptr ? load(p.bias + column + v * kLanes) : Floats{};
+    if (p.accumulate) sums[v] += load(out + v * kLanes);
+  }
+  for (size_t first = 0; first < depth; first += 64) {
+    const float* left = p.left + row * p.left_row_stride + first;
+    const float* right = p.right_rows + first * columns + column;
+    for (uint64_t bits = *words++; bits != 0; bits &= bits - 1) {
+      const auto k = static_cast<size_t>(__builtin_ctzll(bits));
+      const Floats factor = splat(left[k]);
+      const float* from = right + k * columns;
+#pragma GCC unroll 4
+      for (size_t v = 0; v < kVectors / 2; ++v) sums[v] = multiply_add(factor, load(from + v * kLanes), sums[v]);
+      // Never so. But V8 would otherwise start all the loads at once, and keep a sum in memory to make room for them.
+      if (k >= depth) break;
+#pragma GCC unroll 4
+      for (size_t v = kVectors / 2; v < kVectors; ++v) sums[v] = multiply_add(factor, load(from + v * kLanes), sums[v]);
+    }
+  }
+  const bool rectify = p.relu;
+#pragma GCC unroll 8
+  for (size_t v = 0; v < kVectors; ++v) store(out + v * kLanes, rectify ? relu(sums[v]) : sums[v]);
+}
+
+// False where that would not pay.
+inline bool multiply_sparse(const Product& p) {
+  if (p.right_rows == nullptr || p.columns % kSparseColumns != 0) return false;
+  if (p.rows > kSparseRows || p.depth > 64 * kSparseWords) return false;
+  uint64_t words[kSparseRows][kSparseWords];
+  size_t factors = 0;
+  for (size_t row = 0; row < p.rows; ++row) {
+    for (size_t first = 0; first < p.depth; first += 64) {
+      const size_t rest = p.depth - first;
+      words[row][first / 64] = nonzero_bits(p.left + row * p.left_row_stride + first, rest < 64 ? rest : 64);
+      factors += __builtin_popcountll(words[row][first / 64]);
+    }
+    if (row == 3 && 5 * factors > 4 * (4 * p.depth)) return false;
+  }
+  for (size_t column = 0; column < p.columns; column += kSparseColumns) {
+    for (size_t row = 0; row < p.rows; ++row) multiply_sparse_row(p, words[row], row, column);
+  }
+  return true;
+}
+
 template <bool Fused>
 inline void multiply(const Product& p) {
+  if (!Fused && multiply_sparse(p)) return;
   for (size_t column = 0; column < p.columns; column += kPanel) {
     size_t row = 0;
     for (; row + kBlockRows <= p.rows; row += kBlockRows) multiply_block<kBlockRows, Fused>(p, row, column);
@@ -122,27 +205,42 @@ inline void multiply_narrow(const Product& p) {
   }
 }
 
-template <size_t Vectors>
-inline void gather_columns(const Gather& g, size_t row, size_t column) {
-  Floats sums[Vectors];
-#pragma GCC unroll 8
-  for (size_t v = 0; v < Vectors; ++v) sums[v] = load(g.bias + column + v * kLanes);
-  for (uint32_t i = g.offsets[row]; i < g.offsets[row + 1]; ++i) {
-    const float* from = g.table + g.sources[i] * g.width + column;
-    const Floats weight = splat(g.weights[i]);
-#pragma GCC unroll 8
-    for (size_t v = 0; v < Vectors; ++v) sums[v] = multiply_add(weight, load(from + v * kLanes), sums[v]);
+// out = start + so many messages, from the `first` on.
+template <size_t Messages, bool IsLast>
+inline void add_messages(const Gather& g, uint32_t first, const float* start, float* out) {
+  const size_t width = g.width;
+  const float* from[Messages];
+  Floats weights[Messages];
+#pragma GCC unroll 4
+  for (size_t i = 0; i < Messages; ++i) {
+    from[i] = g.table + g.sources[first + i] * width;
+    weights[i] = splat(g.weights[first + i]);
   }
-  float* out = g.out + row * g.width + column;
-#pragma GCC unroll 8
-  for (size_t v = 0; v < Vectors; ++v) store(out + v * kLanes, relu(sums[v]));
+  for (const float* end = out + width; out != end; out += kWidthUnit, start += kWidthUnit) {
+#pragma GCC unroll 4
+    for (size_t at = 0; at < kWidthUnit; at += kLanes) {
+      Floats sum = load(start + at);
+#pragma GCC unroll 4
+      for (size_t i = 0; i < Messages; ++i) sum = multiply_add(weights[i], load(from[i] + at), sum);
+      store(out + at, IsLast ? relu(sum) : sum);
+    }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < Messages; ++i) from[i] += kWidthUnit;
+  }
 }
 
 inline void gather(const Gather& g) {
   for (size_t row = 0; row < g.rows; ++row) {
-    size_t column = 0;
-    for (; column + 8 * kLanes <= g.width; column += 8 * kLanes) gather_columns<8>(g, row, column);
-    for (; column < g.width; column += kWidthUnit) gather_columns<kWidthUnit / kLanes>(g, row, column);
+    float* out = g.out + row * g.width;
+    const float* start = g.bias;
+    uint32_t first = g.offsets[row];
+    const uint32_t end = g.offsets[row + 1];
+    for (; end - first > 4; first += 3, start = out) add_messages<3, false>(g, first, start, out);
+    if (end - first == 4) add_messages<4, true>(g, first, start, out);
+    if (end - first == 3) add_messages<3, true>(g, first, start, out);
+    if (end - first == 2) add_messages<2, true>(g, first, start, out);
+    if (end - first == 1) add_messages<1, true>(g, first, start, out);
+    for (size_t at = 0; end == first && at < g.width; at += kLanes) store(out + at, relu(load(start + at)));
   }
 }
 
@@ -158,6 +256,17 @@ inline void add_scaled(const float* base, const float* in, float scale, float* o
   for (size_t i = 0; i < count; i += kPanel) {
     store(out + i, multiply_add(factor, load(in + i), load(base + i)));
     store(out + i + kLanes, multiply_add(factor, load(in + i + kLanes), load(base + i + kLanes)));
+  }
+}
+
+inline void add_picked(const float* in, const float* table, const uint32_t* picks, float* out, size_t rows,
+                       size_t width) {
+  for (size_t row = 0; row < rows; ++row) {
+    const float* from = table + picks[row] * width;
+    for (const float* end = from + width; from != end; from += kWidthUnit, in += kWidthUnit, out += kWidthUnit) {
+#pragma GCC unroll 4
+      for (size_t i = 0; i < kWidthUnit; i += kLanes) store(out + i, load(in + i) + load(from + i));
+    }
   }
 }
 
@@ -201,8 +310,9 @@ inline void clamped_exp(const float* in, float* out, size_t count) {
 }
 
 constexpr Kernels kernels_named(const char* name) {
-  return {name,   kPanel,    multiply<false>, multiply<true>, multiply_narrow,
-          gather, normalise, add_scaled,      bounded_exp,    clamped_exp};
+  constexpr auto kFused = kLanes == 4 ? multiply<false> : multiply<true>;
+  return {name,      kPanel,     multiply<false>, kFused,      multiply_narrow, gather,
+          normalise, add_scaled, add_picked,      bounded_exp, clamped_exp};
 }
 
 }  // namespace

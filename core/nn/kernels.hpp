@@ -14,7 +14,8 @@ struct Product {
   size_t left_row_stride = 0;
   size_t left_depth_stride = 1;
   const float* right = nullptr;
-  bool right_is_packed = false;  // Into panels of Kernels::panel_width columns; else it is row-major.
+  bool right_is_packed = false;       // Into panels of Kernels::panel_width columns; else it is row-major.
+  const float* right_rows = nullptr;  // The same, row-major. With it, the products of zeros may be left out.
   const float* bias = nullptr;
   float* out = nullptr;
   size_t rows = 0;
@@ -48,6 +49,8 @@ struct Kernels {
   void (*gather)(const Gather& gather);
   void (*normalise)(const float* in, float* out, size_t rows, size_t width, float epsilon);
   void (*add_scaled)(const float* base, const float* in, float scale, float* out, size_t count);
+  // out[row] = in[row] + table[picks[row]]
+  void (*add_picked)(const float* in, const float* table, const uint32_t* picks, float* out, size_t rows, size_t width);
   void (*bounded_exp)(const float* in, float* out, size_t count, float bound);
   void (*clamped_exp)(const float* in, float* out, size_t count);  // 0 below -87, and constant above 87.
 };

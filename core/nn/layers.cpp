@@ -59,6 +59,7 @@ void dense_forward(const LayerCall& c, const float* packed, float* y) {
                                                                          .left_row_stride = c.x_columns,
                                                                          .right = packed,
                                                                          .right_is_packed = true,
+                                                                         .right_rows = c.weights->of(c.step->weight),
                                                                          .bias = c.weights->of(c.step->bias),
                                                                          .out = y,
                                                                          .rows = c.rows,
@@ -164,10 +165,8 @@ void add_floats(const float* a, const float* b, float* sum, size_t count) {
 // [rows, n], [rows or rows below, n] -> [rows, n]
 void add_forward(const LayerCall& c, float* y) {
   const size_t width = c.step->columns;
-  for (size_t i = 0; i < c.rows; ++i) {
-    const size_t other = c.z_is_below ? round_of(c).self[c.first_row + i] : i;
-    add_floats(c.x + i * width, c.z + other * width, y + i * width, width);
-  }
+  if (!c.z_is_below) return add_floats(c.x, c.z, y, c.rows * width);
+  kernels().add_picked(c.x, c.z, round_of(c).self.data() + c.first_row, y, c.rows, width);
 }
 
 void add_backward(const LayerCall& c, const LayerGradients& d) {

@@ -35,29 +35,42 @@ size_t Tape::bytes() const {
   return total;
 }
 
-Matrix run_forward(const Steps& steps, const Weights& weights, const Plan& plan, const Matrix& input, Tape* tape) {
+Matrix run_forward(const Steps& steps, const Weights& weights, const Plan& plan, const Matrix& input, Tape* tape,
+                   KeptValues* earlier) {
   const std::vector<bool> kept = kept_values(steps, tape != nullptr);
   std::vector<Matrix> values(steps.list.size());
+  std::vector<float*> starts(steps.list.size());  // By step: row 0, which may be an earlier plan's.
   std::vector<std::vector<float>> packed(steps.list.size());
 
   size_t level_below = 0;
   for (size_t begin = 0, end = 0; begin < steps.list.size(); level_below = begin, begin = end) {
     const size_t level = steps.list[begin].level;
     const size_t rows = rows_of(plan, input, level);
+    const bool extends = earlier != nullptr && level < steps.list.back().level;
+    const size_t known = extends ? plan.known[level] : 0;
     size_t block = std::min(kRowsInCache, rows);
     for (; end < steps.list.size() && steps.list[end].level == level; ++end) {
       if (steps.list[end].op == Op::kConfigSoftmax) block = rows;
     }
     for (size_t index = begin; index < end; ++index) {
-      values[index] = Matrix(kept[index] ? rows : block, steps.list[index].columns);
+      const size_t columns = steps.list[index].columns;
+      if (extends && kept[index]) {
+        starts[index] = earlier->extend(index, known, rows, columns);
+      } else {
+        values[index] = Matrix(kept[index] ? rows : block, columns);
+        starts[index] = values[index].values.data();
+      }
       packed[index] = pack_weights(steps.list[index], weights);
     }
 
     for (size_t first = 0; first < rows; first += block) {
+      const auto rows_of_step = [&](size_t index) {
+        const Step& step = steps.list[index];
+        return starts[index] + (step.level == level && kept[index] ? (known + first) * step.columns : 0);
+      };
       const auto rows_at = [&](int value) -> const float* {
         if (value == Step::kNone) return nullptr;
-        if (value == 0) return input.row(first);
-        return values[value - 1].row(steps.level_of(value) == level && kept[value - 1] ? first : 0);
+        return value == 0 ? input.row(first) : rows_of_step(value - 1);
       };
       for (size_t index = begin; index < end; ++index) {
         const Step& step = steps.list[index];
@@ -67,10 +80,10 @@ Matrix run_forward(const Steps& steps, const Weights& weights, const Plan& plan,
                        .first_row = first,
                        .rows = std::min(block, rows - first),
                        .x = rows_at(step.input),
-                       .x_columns = step.input == 0 ? input.columns : values[step.input - 1].columns,
+                       .x_columns = step.input == 0 ? input.columns : steps.list[step.input - 1].columns,
                        .z = rows_at(step.other),
                        .z_is_below = step.other != Step::kNone && steps.level_of(step.other) < level},
-                      packed[index].data(), values[index].row(kept[index] ? first : 0));
+                      packed[index].data(), rows_of_step(index));
       }
     }
     for (size_t index = level_below; tape == nullptr && index < begin; ++index) values[index] = {};

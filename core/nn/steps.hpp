@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/matrix.hpp"
+#include "nn/kept_values.hpp"
 #include "plan/plan.hpp"
 
 namespace hlorank {
@@ -77,7 +78,9 @@ struct Tape {
 };
 
 // Without a tape, rows pass through a level's steps in cache-sized blocks, and only what later levels read is stored.
-Matrix run_forward(const Steps& steps, const Weights& weights, const Plan& plan, const Matrix& input, Tape* tape);
+// A plan that builds on earlier ones needs that of those too: `earlier` holds it, and gains this plan's.
+Matrix run_forward(const Steps& steps, const Weights& weights, const Plan& plan, const Matrix& input, Tape* tape,
+                   KeptValues* earlier = nullptr);
 
 // Adds to `gradient`, which is laid out as the weights are. Returns the input's gradient, if that is asked for.
 Matrix run_backward(const Steps& steps, const Weights& weights, const Plan& plan, const Matrix& input, const Tape& tape,

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <optional>
 #include <span>
 #include <vector>
@@ -43,8 +44,27 @@ struct Readout {
   struct Entry {
     uint32_t node = 0;
     float executions = 1;
-    std::vector<uint32_t> states;  // Its distinct last states.
-    std::vector<uint16_t> picks;   // By config: an index into `states`. Empty when there is only one.
+    uint32_t usual = 0;            // Its state under most configs.
+    std::vector<uint64_t> picks;   // A bit for each of the other configs,
+    std::vector<uint32_t> states;  // and their states.
+
+    template <class Visit>
+    void visit_picks(const Visit& visit) const {
+      const uint32_t* state = states.data();
+      for (size_t word = 0; word < picks.size(); ++word) {
+        for (uint64_t bits = picks[word]; bits != 0; bits &= bits - 1) {
+          visit((64 * word) + std::countr_zero(bits), *state++);
+        }
+      }
+    }
+
+    // Sets each config's place to the value of its state.
+    template <class T, class Value>
+    void spell_out(std::vector<T>& by_config, const Value& value_of) const {
+      T* const places = by_config.data();
+      std::fill_n(places, by_config.size(), value_of(usual));
+      visit_picks([&](size_t config, uint32_t state) { places[config] = value_of(state); });
+    }
   };
   std::vector<Entry> entries;
   Matrix terms;  // [last states, term_count]
@@ -57,6 +77,8 @@ struct Plan {
   std::vector<uint32_t> opcodes;  // [states of level 0]
   std::vector<Round> rounds;      // rounds[i] makes level i + 1.
   Readout readout;
+  // By level: the states that earlier plans of the same planner made. This plan's are numbered on from those.
+  std::vector<size_t> known;
 
   size_t states(size_t level) const { return level == 0 ? opcodes.size() : rounds[level - 1].states(); }
   size_t rows() const;  // The states of all levels.
@@ -66,11 +88,10 @@ struct PlanOptions {
   bool share = true;     // Off, every node has a state for every config: the conventional evaluation.
   bool by_node = false;  // Nodes share no states with each other, as cross-config attention needs.
   Batch reference;       // What that attention is normalised over. If it is empty, the batch itself.
-  size_t max_rows = std::numeric_limits<size_t>::max();  // For each level but the last, which may have 8 times as many.
 };
 
-// Null if it would pass `max_rows`. The batch and the reference hold at most kMaxPlanConfigs together.
-std::optional<Plan> build_plan(const Graph& graph, const Segment& segment, Batch batch,
-                               const PlanOptions& options = {});
+// A plan that stands alone. Null if it would pass `max_rows`, as StatePlanner::advance counts them.
+std::optional<Plan> build_plan(const Graph& graph, const Segment& segment, Batch batch, const PlanOptions& options = {},
+                               size_t max_rows = SIZE_MAX);
 
 }  // namespace hlorank

@@ -35,6 +35,11 @@ std::vector<size_t> spread(std::vector<uint32_t>& nodes, size_t node_count,
 Segment segment_with_halo(const Graph& graph, std::vector<uint32_t> own, int rounds) {
   Segment segment{.nodes = std::move(own)};
   segment.within = spread(segment.nodes, graph.nodes.size(), {&graph.inputs, &graph.outputs}, rounds);
+  std::vector<Neighbours::Edge> classes;
+  classes.reserve(segment.nodes.size());
+  for (const uint32_t node : segment.nodes) classes.emplace_back(graph.nodes[node].node_class, classes.size());
+  std::ranges::sort(classes);
+  for (const auto& [node_class, place] : classes) segment.by_class.push_back(place);
   return segment;
 }
 

@@ -11,8 +11,9 @@ namespace hlorank {
 
 // Some nodes of a graph, and the halo round them that makes their states exact.
 struct Segment {
-  std::vector<uint32_t> nodes;  // Its own first, then the halo by distance.
-  std::vector<size_t> within;   // within[d] of them are at most d hops away, so within[0] are its own.
+  std::vector<uint32_t> nodes;     // Its own first, then the halo by distance.
+  std::vector<size_t> within;      // within[d] of them are at most d hops away, so within[0] are its own.
+  std::vector<uint32_t> by_class;  // Places in `nodes`, with those of one class together.
 
   size_t own_count() const { return within.front(); }
   int rounds() const { return static_cast<int>(within.size()) - 1; }

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/sort.hpp"
 #include "report/places.hpp"
 #include "report/words.hpp"
 
@@ -139,7 +140,7 @@ void add_warnings(const std::vector<Version>& versions, Diff& diff) {
 Diff diff_of(const std::vector<Version>& versions, std::optional<double> limit) {
   Diff diff{.order = std::vector<size_t>(versions.size()), .limit = limit};
   std::iota(diff.order.begin(), diff.order.end(), 0);
-  std::ranges::stable_sort(diff.order, {}, [&](size_t version) {
+  sort_stably(diff.order, {}, [&](size_t version) {
     constexpr double kUnknown = std::numeric_limits<double>::infinity();
     const Report& report = versions[version].report;
     return std::pair(report.time_us.value_or(kUnknown), report.memory.peak.value_or(kUnknown));
@@ -153,7 +154,7 @@ Diff diff_of(const std::vector<Version>& versions, std::optional<double> limit) 
   for (size_t version = 1; version < versions.size(); ++version) {
     add_changes(versions[0].report, versions[version].report, version, diff.changes);
   }
-  std::ranges::stable_sort(diff.changes, std::greater(), [](const Change& change) {
+  sort_stably(diff.changes, std::greater(), [](const Change& change) {
     return std::pair(std::abs(change.after_us - change.before_us), std::abs(change.after_bytes - change.before_bytes));
   });
   add_warnings(versions, diff);

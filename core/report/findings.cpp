@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "base/sort.hpp"
 #include "base/text.hpp"
 #include "report/words.hpp"
 
@@ -37,7 +38,7 @@ std::vector<AlikeCopies> alike_copies(const Report& report) {
     groups[found->second].time_us += copy.time_us.value_or(0);
     groups[found->second].stake_us += copy.time_us.value_or(copy.host_time_us / 2);
   }
-  std::ranges::stable_sort(groups, std::greater(), &AlikeCopies::stake_us);
+  sort_stably(groups, std::greater(), &AlikeCopies::stake_us);
   return groups;
 }
 
@@ -200,7 +201,7 @@ std::vector<Finding> findings_of(const Report& report, Problem* problem) {
   add_memory_finding(report.memory, findings);
   const auto weight = [&](const Finding& finding) { return weight_of(finding, report); };
   std::erase_if(findings, [&](const Finding& finding) { return weight(finding) < kLeastShare; });
-  std::ranges::stable_sort(findings, std::greater(), weight);
+  sort_stably(findings, std::greater(), weight);
   if (findings.size() > kMostFindings) findings.resize(kMostFindings);
   return findings;
 }

@@ -3,6 +3,7 @@
 #include <tuple>
 #include <utility>
 
+#include "base/sort.hpp"
 #include "base/text.hpp"
 #include "report/listing.hpp"
 #include "report/places.hpp"
@@ -99,7 +100,7 @@ void list_copies(const Module& module, const Account& account, bool is_excerpt, 
     if (charge.fused_into < 0 && !change.is_fused && charge.time_us)
       copy.time_us = copy.time_us.value_or(0) + *charge.time_us;
   }
-  std::ranges::stable_sort(report.copies, std::greater(), [](const CopyEntry& copy) {
+  sort_stably(report.copies, std::greater(), [](const CopyEntry& copy) {
     return std::tuple(copy.time_us.value_or(0), !copy.is_fused, copy.runs * copy.to.padded_bytes.value_or(0));
   });
   report.copied_bytes = copied_bytes;

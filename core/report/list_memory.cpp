@@ -2,6 +2,7 @@
 #include <array>
 #include <unordered_map>
 
+#include "base/sort.hpp"
 #include "base/text.hpp"
 #include "report/listing.hpp"
 #include "report/places.hpp"
@@ -66,7 +67,7 @@ void list_memory(const Module& module, const Account& account, const std::option
     const auto found = of_copies.find(buffer.name);
     if (!buffer.place.source && found != of_copies.end()) buffer.place = *found->second;
   }
-  std::ranges::stable_sort(memory.at_peak, std::greater(), &BufferEntry::padded_bytes);
+  sort_stably(memory.at_peak, std::greater(), &BufferEntry::padded_bytes);
   if (!memory.fits && memory.peak && memory.capacity) memory.fits = *memory.peak <= *memory.capacity;
 }
 

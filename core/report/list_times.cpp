@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "base/sort.hpp"
 #include "report/listing.hpp"
 #include "report/places.hpp"
 
@@ -95,14 +96,14 @@ class Groups {
       if (line.group.source) line.group.name = key.first + ':' + std::to_string(key.second);
       report.sources.push_back(line.finish());
     }
-    std::ranges::stable_sort(report.sources, std::greater(), &Group::time_us);
+    sort_stably(report.sources, std::greater(), &Group::time_us);
     list_within(0, -1, report.scopes);
   }
 
  private:
   void list_within(int scope, int listed_at, std::vector<Group>& list) {
     std::vector<int>& children = scopes_[scope].children;
-    std::ranges::stable_sort(children, std::greater(), [&](int child) { return scopes_[child].group.time_us; });
+    sort_stably(children, std::greater(), [&](int child) { return scopes_[child].group.time_us; });
     for (const int child : children) {
       list.emplace_back(scopes_[child].finish()).parent = listed_at;
       list_within(child, static_cast<int>(list.size()) - 1, list);
@@ -139,7 +140,7 @@ void add_totals(const Account& account, Report& report) {
 std::vector<Group> largest_scopes(const std::vector<Group>& scopes, size_t count) {
   std::vector<int> kept(scopes.size());
   std::iota(kept.begin(), kept.end(), 0);
-  std::ranges::stable_sort(kept, std::greater(), [&](int scope) { return scopes[scope].time_us; });
+  sort_stably(kept, std::greater(), [&](int scope) { return scopes[scope].time_us; });
   kept.resize(std::min(count, kept.size()));
   std::ranges::sort(kept);
   std::vector<Group> largest;
@@ -155,6 +156,7 @@ void list_times(const Module& module, const Account& account, const std::optiona
   std::unordered_map<int, int> readers;  // By the charge of a copy.
   for (const LayoutChange& copy : account.copies) readers[copy.charge] = copy.reader;
   Groups groups;
+  report.instructions.reserve(account.charges.size());
   std::vector<int> own_entries(module.instructions.size(), -1);
   std::map<std::tuple<int, std::string_view, Dims>, int> added_entries;
   for (int index = 0; index < std::ssize(account.charges); ++index) {
@@ -185,7 +187,7 @@ void list_times(const Module& module, const Account& account, const std::optiona
     }
     merge(report.instructions[listed], charge, roofline);
   }
-  std::ranges::stable_sort(report.instructions, std::greater(), [](const Entry& entry) {
+  sort_stably(report.instructions, std::greater(), [](const Entry& entry) {
     return std::tuple(entry.time_us.value_or(0), entry.is_stored,
                       entry.result.padded_bytes.value_or(entry.result.bytes));
   });

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <map>
 #include <unordered_map>
+#include <utility>
 
 #include "base/encoding.hpp"
 #include "base/error.hpp"
 #include "ir/lexer.hpp"
 #include "ir/limits.hpp"
 #include "spaces/ignored_fields.hpp"
+#include "spaces/json_outline.hpp"
 #include "spaces/json_values.hpp"
 #include "spaces/kind.hpp"
 
@@ -74,9 +76,24 @@ class ConfigsReader final : public ConfigPlace {
     }
   }
 
+  // Into the last config. Returns its column.
+  size_t read_choice(const std::string& spelt, const Json& value, const Section& section) {
+    const Kind& kind = *section.kind;
+    const auto& columns = columns_[&kind];
+    std::string key = spelt;
+    std::erase(key, '%');
+    const auto found = columns.find(key);
+    if (found == columns.end()) fail(kind.unknown_key(program_, key));
+    const size_t column = section.first + found->second;
+    if (value.is_null()) return column;
+    if (configs_.id(index_, column) != 0) fail("it names " + kind.key(program_, found->second) + " twice");
+    configs_.set_choice(index_, column, kind.read(value, program_, found->second, spelt, *this));
+    return column;
+  }
+
   IgnoredFields& ignored() { return ignored_; }
   size_t size() const { return configs_.size(); }
-  ConfigSet take() { return std::move(configs_); }
+  ConfigSet& configs() { return configs_; }
 
  private:
   std::string label() const override {
@@ -140,17 +157,7 @@ class ConfigsReader final : public ConfigPlace {
     if (!choices.is_object()) {
       fail(field_of(kind) + " must map " + std::string(kind.maps) + ", but is " + shown(choices));
     }
-    const auto& columns = columns_[&kind];
-    for (const auto& [spelt, value] : choices.get_ref<const Json::object_t&>()) {
-      std::string key = spelt;
-      std::erase(key, '%');
-      const auto found = columns.find(key);
-      if (found == columns.end()) fail(kind.unknown_key(program_, key));
-      if (value.is_null()) continue;
-      const size_t column = found->second;
-      if (configs_.id(index_, section.first + column) != 0) fail("it names " + kind.key(program_, column) + " twice");
-      configs_.set_choice(index_, section.first + column, kind.read(value, program_, column, spelt, *this));
-    }
+    for (const auto& [spelt, value] : choices.get_ref<const Json::object_t&>()) read_choice(spelt, value, section);
   }
 
   const Program& program_;
@@ -181,13 +188,6 @@ std::string json_fault(std::string_view text, size_t offset) {
   const bool follows_comma = previous != std::string_view::npos && text[previous] == ',';
   return follows_comma && (rest[0] == ']' || rest[0] == '}') ? "has a comma before this bracket; remove it"
                                                              : "is not valid JSON";
-}
-
-// Skips the lines of a Markdown fence, but not their ends, so that line numbers hold.
-std::string_view without_fence(std::string_view text) {
-  const size_t close = text.rfind("```");
-  const size_t start = text.find('\n');
-  return text.starts_with("```") && start < close ? text.substr(start, close - start) : text;
 }
 
 void check_version(const Json& version) {
@@ -279,16 +279,123 @@ class StreamingTree {
   Json root_;
 };
 
-Json parse_streaming(std::string_view text, ConfigsReader& reader) {
+// Lines count from the start of `file`, which ends with the text.
+Json parse_streaming(std::string_view text, ConfigsReader& reader, std::string_view file = {}) {
   try {
     StreamingTree tree(reader);
     Json::sax_parse(text, &tree, Json::input_format_t::json, true, true);
     return tree.take();
   } catch (const Json::parse_error& error) {
     const size_t offset = std::max<size_t>(error.byte, 1) - 1;
-    Lexer(text).fail_at(offset, "the configs file " + json_fault(text, offset), ErrorCode::kInvalidConfig);
+    if (file.empty()) file = text;
+    Lexer(file).fail_at(file.size() - text.size() + offset, "the configs file " + json_fault(text, offset),
+                        ErrorCode::kInvalidConfig);
   } catch (const Json::out_of_range&) {
     fail_file("holds a number that is too large.");
+  }
+}
+
+// Nearly all of a large file is a few choices that come again and again. This cuts them out, has each distinct text
+// parsed once, and leaves the parser only what is round them. It gives up on a choice that calls for a message.
+class QuickReader {
+ public:
+  QuickReader(std::string_view text, ConfigsReader& reader) : text_(text), outline_(text), reader_(reader) {}
+
+  Json read() {
+    if (outline_.peek() == '{') find_list();
+    if (outline_.peek() != '[') throw JsonOutline::Unusual();
+    std::string rest(text_.data(), outline_.place());
+    for (bool more = outline_.open(); more; more = outline_.next(']')) read_config();
+    return parse_streaming(rest.append("[]").append(text_.substr(outline_.place() - text_.data())), reader_);
+  }
+
+ private:
+  static constexpr size_t kMostKnown = size_t{1} << 20;
+
+  struct Known {
+    size_t column = 0;
+    uint32_t id = 0;
+  };
+
+  struct Field {
+    std::unordered_map<std::string_view, Known> known;  // By the text of a key and its value.
+    std::vector<std::string_view> members;              // Of the config at hand.
+  };
+
+  void find_list() {
+    for (bool more = outline_.open(); more; more = outline_.next('}')) {
+      if (outline_.key() == "configs") return;
+      outline_.skip_value();
+    }
+    throw JsonOutline::Unusual();
+  }
+
+  void read_config() {
+    if (outline_.peek() != '{') throw JsonOutline::Unusual();
+    const std::span<const Kind* const> all = kinds();
+    std::string rest = "[";
+    const char* from = outline_.place();
+    for (bool more = outline_.open(); more; more = outline_.next('}')) {
+      const size_t kind = std::ranges::find(all, outline_.key(), &Kind::field) - all.begin();
+      if (kind < all.size() && !fields_[kind].members.empty()) throw JsonOutline::Unusual();
+      if (kind == all.size() || all[kind]->maps.empty() || outline_.peek() != '{') {
+        outline_.skip_value();
+        continue;
+      }
+      rest.append(from, outline_.place()).append("{}");
+      list_members(fields_[kind].members);
+      from = outline_.place();
+    }
+    parse_streaming(rest.append(from, outline_.place()).append("]"), reader_);
+    named_by_.resize(reader_.configs().columns());
+    for (size_t kind = 0; kind < all.size(); ++kind) {
+      for (const std::string_view text : fields_[kind].members) set(text, *all[kind], fields_[kind]);
+      fields_[kind].members.clear();
+    }
+  }
+
+  void list_members(std::vector<std::string_view>& members) {
+    for (bool more = outline_.open(); more; more = outline_.next('}')) {
+      const char* const begin = outline_.place();
+      outline_.key();
+      outline_.skip_value();
+      members.emplace_back(begin, outline_.place() - begin);
+    }
+  }
+
+  void set(std::string_view text, const Kind& kind, Field& field) {
+    ConfigSet& configs = reader_.configs();
+    if (field.known.size() == kMostKnown) field.known.clear();
+    const auto [entry, is_new] = field.known.try_emplace(text);
+    Known& known = entry->second;
+    if (is_new) {
+      const size_t ignored = reader_.ignored().count();
+      const Json wrapped = parse_streaming(R"({"":{)" + std::string(text) + "}}", reader_);
+      const auto& [spelt, value] = *member(wrapped, "")->get_ref<const Json::object_t&>().begin();
+      known.column = reader_.read_choice(spelt, value, *section_of(configs.sections(), kind));
+      known.id = configs.id(configs.size() - 1, known.column);
+      if (reader_.ignored().count() != ignored) throw JsonOutline::Unusual();
+    }
+    if (std::exchange(named_by_[known.column], configs.size()) == configs.size()) throw JsonOutline::Unusual();
+    configs.set_id(configs.size() - 1, known.column, known.id);
+  }
+
+  std::string_view text_;
+  JsonOutline outline_;
+  ConfigsReader& reader_;
+  std::vector<Field> fields_ = std::vector<Field>(kinds().size());  // By kind.
+  std::vector<size_t> named_by_;                                    // By column: the last config to name it, from 1.
+};
+
+// None if the file is out of the ordinary.
+std::optional<Json> read_quickly(std::string_view text, ConfigsReader& reader) {
+  try {
+    return QuickReader(text, reader).read();
+  } catch (const JsonOutline::Unusual&) {
+    return std::nullopt;
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::kLimitExceeded) throw;
+    return std::nullopt;
   }
 }
 
@@ -299,10 +406,16 @@ ConfigsFile read_configs(std::string_view bytes, const Program& program) {
     throw Error(ErrorCode::kLimitExceeded, "The configs file is larger than 512 MB. Split it into several.");
   }
   std::string storage;
-  const std::string_view text = without_fence(to_utf8(bytes, storage));
+  const std::string_view whole = to_utf8(bytes, storage);
+  const std::string_view text = without_fence(whole);
   if (Lexer(text).at_end()) fail_file("is empty. It should look like " + std::string(kExample));
-  ConfigsReader reader(program);
-  const Json root = parse_streaming(text, reader);
+  std::optional<ConfigsReader> attempt(program);
+  std::optional<Json> parsed = read_quickly(text, *attempt);
+  if (!parsed) {
+    parsed = parse_streaming(text, attempt.emplace(program), whole.substr(0, text.data() - whole.data() + text.size()));
+  }
+  ConfigsReader& reader = *attempt;
+  const Json& root = *parsed;
 
   ConfigsFile file;
   if (root.is_object()) {
@@ -323,7 +436,7 @@ ConfigsFile read_configs(std::string_view bytes, const Program& program) {
     }
   }
   file.warnings = reader.ignored().warnings();
-  file.configs = reader.take();
+  file.configs = std::move(reader.configs());
   if (file.configs.empty()) fail_file("holds no configs. It should look like " + std::string(kExample));
   return file;
 }

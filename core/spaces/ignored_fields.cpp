@@ -8,6 +8,7 @@ namespace hlorank {
 
 void IgnoredFields::add(std::string_view name, const std::string& place, std::string_view why) {
   constexpr size_t kMostListed = 32;
+  ++count_;
   const auto found =
       std::ranges::find_if(fields_, [&](const Field& field) { return field.name == name && field.why == why; });
   if (found != fields_.end()) {

@@ -13,6 +13,7 @@ class IgnoredFields {
   // `why` completes "is ignored: ". Only the first place of each name and reason is kept.
   void add(std::string_view name, const std::string& place, std::string_view why);
   std::vector<std::string> warnings() const;
+  size_t count() const { return count_; }
 
  private:
   struct Field {
@@ -24,6 +25,7 @@ class IgnoredFields {
 
   std::vector<Field> fields_;
   size_t unlisted_ = 0;
+  size_t count_ = 0;
 };
 
 }  // namespace hlorank

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "base/sort.hpp"
+
 namespace hlorank {
 namespace {
 
@@ -66,7 +68,11 @@ Edit merged(const std::vector<const Trial*>& trials) {
 }  // namespace
 
 Climb::Climb(const Problem& problem, const Spaces& spaces, Random& random)
-    : problem_(problem), spaces_(spaces), random_(random), current_(spaces.columns()) {
+    : problem_(problem),
+      spaces_(spaces),
+      random_(random),
+      reach_(problem, spaces.columns()),
+      current_(spaces.columns()) {
   weigh_columns({});
 }
 
@@ -111,20 +117,22 @@ ConfigSet Climb::plan_trials(size_t most) {
     const size_t first = trials_.size();
     for (size_t draw = 0; draw < 2 * kEditsPerConfig && trials_.size() - first < (by_node ? kEditsPerConfig : 1);
          ++draw) {
-      Trial trial{.edit = spaces_.draw_edit(current_, draw_column(), random_), .nodes = {0}, .config = batch.size()};
+      Trial trial{.edit = spaces_.draw_edit(current_, draw_column(), random_), .config = batch.size()};
       const uint64_t hash = hash_of_edit(trial.edit, current_);
       // Late draws may repeat a trial, since its neighbours can have changed since.
       if (trial.edit.empty() || is_banned(trial.edit) || (draw < kEditsPerConfig && tried_.contains(hash))) continue;
-      std::vector<uint32_t> columns;
-      for (const auto& entry : trial.edit) columns.push_back(entry.first);
-      if (by_node) trial.nodes = problem_.nodes_affected_by(columns);
-      if (std::ranges::any_of(trial.nodes, [&](uint32_t node) { return taken_by[node] == attempt; })) continue;
+      const auto is_taken = [&](uint32_t node) { return taken_by[node] == attempt; };
+      const auto meets_another = [&](const auto& entry) {
+        return std::ranges::any_of(reach_.of(entry.first), is_taken);
+      };
+      if (by_node && std::ranges::any_of(trial.edit, meets_another)) continue;
+      trial.nodes = by_node ? reach_.of(trial.edit) : std::vector<uint32_t>{0};
       for (const uint32_t node : trial.nodes) taken_by[node] = attempt;
       tried_.insert(hash);
       trials_.push_back(std::move(trial));
     }
     if (trials_.size() == first) continue;
-    const size_t config = batch.add(current_);
+    const size_t config = batch.add_again(0);
     for (const Trial& trial : std::span(trials_).subspan(first)) {
       for (const auto& [column, choice] : trial.edit) batch.set_choice(config, column, choice);
     }
@@ -142,8 +150,8 @@ ConfigSet Climb::plan_sweep(size_t most, const Guide& guide) {
   batch.add(current_);
   std::vector<size_t> taken_by(nodes);
   while (batch.size() < configs && !queues.empty()) {
-    const size_t config = batch.add(current_);
-    std::ranges::stable_sort(queues, {}, [](const Queue& queue) { return -queue.choices.back().first; });
+    const size_t config = batch.add_again(0);
+    sort_stably(queues, {}, [](const Queue& queue) { return -queue.choices.back().first; });
     for (Queue& queue : queues) {
       if (std::ranges::any_of(queue.nodes, [&](uint32_t node) { return taken_by[node] == config; })) continue;
       for (const uint32_t node : queue.nodes) taken_by[node] = config;
@@ -190,7 +198,7 @@ Outcome Climb::judge_trials(const Matrix& costs) {
     trial.helps = helps(trial, std::max(before, least));
     if (std::isfinite(trial.change)) outcome.trials.push_back(&trial);
   }
-  std::ranges::stable_sort(outcome.trials, {}, &Trial::change);
+  sort_stably(outcome.trials, {}, &Trial::change);
 
   std::vector<const Trial*> mild(outcome.trials.begin(), outcome.trials.begin() + std::ssize(outcome.trials) / 3);
   random_.shuffle(mild);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/model.hpp"
+#include "tune/reach.hpp"
 
 namespace hlorank {
 
@@ -59,6 +60,7 @@ class Climb {
   const Problem& problem_;
   const Spaces& spaces_;
   Random& random_;
+  Reach reach_;
   std::vector<double> draw_bounds_;  // By column: the running sum of its chance to be drawn.
   Config current_;
   std::vector<Trial> trials_;

@@ -7,6 +7,8 @@
 #include <tuple>
 #include <utility>
 
+#include "base/sort.hpp"
+
 namespace hlorank {
 namespace {
 
@@ -62,7 +64,7 @@ std::vector<Advice> advice_for(Ranking& ranking, ConfigRef config, double score)
     if (is_new) list.push_back({section});
     list[place->second].changes.push_back(std::move(change));
   }
-  std::ranges::stable_sort(list, std::greater(), stake);
+  sort_stably(list, std::greater(), stake);
   for (Advice& advice : std::span(list).first(std::min(list.size(), kMostWeighed))) {
     if (advice.section.kind->is_unscored) continue;
     Config rest = config.set->config(config.index);
@@ -70,7 +72,7 @@ std::vector<Advice> advice_for(Ranking& ranking, ConfigRef config, double score)
     ConfigSet alone(ranking.sections());
     advice.gain = ranking.score({&alone, alone.add(rest)}) - score;
   }
-  std::ranges::stable_sort(list, std::greater(), &Advice::gain);
+  sort_stably(list, std::greater(), &Advice::gain);
   return list;
 }
 
@@ -88,9 +90,8 @@ Explanation explain(Ranking& ranking, ConfigRef config, ConfigRef against) {
     const double before = other.costs[instruction];
     if (std::abs(cost - before) > kLeastChange) result.instructions.push_back({instruction, cost, before});
   }
-  std::ranges::stable_sort(result.instructions, {}, [](const InstructionChange& change) {
-    return -std::abs(change.cost - change.against_cost);
-  });
+  sort_stably(result.instructions, {},
+              [](const InstructionChange& change) { return -std::abs(change.cost - change.against_cost); });
 
   std::set<decltype(key_of({}))> other_copies;
   for (const Copy& copy : other.copies) other_copies.insert(key_of(copy));
@@ -100,12 +101,11 @@ Explanation explain(Ranking& ranking, ConfigRef config, ConfigRef against) {
   std::ranges::copy_if(other.copies, std::back_inserter(result.removed_copies),
                        [&](const Copy& copy) { return other_copies.contains(key_of(copy)); });
   for (std::vector<Copy>* copies : {&result.copies, &result.removed_copies}) {
-    std::ranges::stable_sort(*copies, {}, [](const Copy& copy) { return -copy.bytes * copy.executions; });
+    sort_stably(*copies, {}, [](const Copy& copy) { return -copy.bytes * copy.executions; });
   }
 
   result.padding = std::move(own.padding);
-  std::ranges::stable_sort(result.padding, {},
-                           [](const PaddedTensor& entry) { return entry.bytes - entry.padded_bytes; });
+  sort_stably(result.padding, {}, [](const PaddedTensor& entry) { return entry.bytes - entry.padded_bytes; });
   return result;
 }
 

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "base/sort.hpp"
 #include "spaces/kind.hpp"
 
 namespace hlorank {
@@ -54,7 +55,7 @@ std::vector<Pruning::Group> Pruning::groups_of(const Config& config, size_t most
   std::vector<Group> groups;
   groups.reserve(alike.size());
   for (auto& [key, group] : alike) groups.push_back(std::move(group));
-  std::ranges::stable_sort(groups, std::greater(), &Group::stake);
+  sort_stably(groups, std::greater(), &Group::stake);
   for (; groups.size() > most; groups.pop_back()) {
     Group& rest = groups[most - 1];
     rest.slots.insert(rest.slots.end(), groups.back().slots.begin(), groups.back().slots.end());
@@ -90,7 +91,7 @@ void Pruning::judge(std::span<const double> log_costs) {
   if (!is_joint_) {
     for (size_t place = 0; place < groups_.size(); ++place) groups_[place].loss = log_costs[place] - current_->log_cost;
     std::erase_if(groups_, [](const Group& group) { return !(group.loss < group.price); });
-    std::ranges::stable_sort(groups_, {}, [](const Group& group) { return group.loss - group.price; });
+    sort_stably(groups_, {}, [](const Group& group) { return group.loss - group.price; });
     is_joint_ = !groups_.empty();
     return;
   }

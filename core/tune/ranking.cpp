@@ -9,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/portable_math.hpp"
+#include "base/sort.hpp"
 #include "spaces/kind.hpp"
 #include "tune/search.hpp"
 
@@ -18,6 +19,14 @@ namespace {
 // Scores closer than this are the same config, but for rounding.
 constexpr double kSameScore = 1e-6;
 constexpr double kGainToWarnOf = 0.01;
+
+// Nodes times configs, below which a ranking is over before another worker could start. Configs that share their work
+// cost far less each, and only in company.
+constexpr uint64_t kLeastWork = 200'000;
+constexpr uint64_t kLeastSharedWork = 4'000'000;
+constexpr size_t kLeastSharedRange = 256;
+constexpr size_t kWorkInRange = 250'000;
+constexpr size_t kMostInRange = 2048;
 
 ConfigSource source_of(const Program& program, bool is_supplied, const RankOptions& options) {
   if (is_supplied) return ConfigSource::kSupplied;
@@ -78,7 +87,8 @@ Ranking::Ranking(std::shared_ptr<const Model> model, std::shared_ptr<const Progr
       own_configs_(with_all_kinds(*model_, *program_, std::move(supplied).value_or(ConfigSet{}))),
       blank_(source_ == ConfigSource::kSearch ? sections_to_search(*model_, *program_, options.vary)
                                               : configs().sections()),
-      rescores_(options.rescore_candidates) {
+      rescores_(options.rescore_candidates),
+      scorer_(options.scorer) {
   blank_.add_blank();
   const std::vector<const Kind*> vary =
       source_ == ConfigSource::kSearch ? kinds_to_vary(*model_, target_, options.vary) : std::vector<const Kind*>();
@@ -91,16 +101,14 @@ Ranking::Ranking(std::shared_ptr<const Model> model, std::shared_ptr<const Progr
       warnings_.push_back(std::move(warning));
     }
   }
-  ScorerOptions scorer = options.scorer;
-  scorer.hands_out_plans = rescores_;
-  problem_ = model_->open(*program_, target_, sections(), scorer);
+  scorer_.hands_out_plans = rescores_;
+  problem_ = open_problem();
   std::ranges::move(problem_->warnings(), std::back_inserter(warnings_));
   if (source_ == ConfigSource::kSearch) {
     budget_ = options.budget.value_or(problem_->usual_budget());
     search_ = std::make_unique<Search>(*problem_, *program_, target_, sections(), budget_, options.seed, vary);
     std::ranges::move(search_->warnings(), std::back_inserter(warnings_));
   } else {
-    if (problem_->needs_reference()) problem_->set_reference(configs().empty() ? blank_ : configs());
     job_ = score_range(0, configs().size());
   }
 }
@@ -138,15 +146,54 @@ double Ranking::fraction_done() const {
   return job_ && scores_.empty() ? job_->fraction_done() : 1;
 }
 
-std::unique_ptr<Job> Ranking::score_range(size_t begin, size_t end) {
-  if (begin > end || end > configs().size()) throw std::logic_error("This range is not this ranking's.");
-  std::vector<uint32_t> indices(end - begin);
-  std::iota(indices.begin(), indices.end(), static_cast<uint32_t>(begin));
-  return problem_->score(configs(), std::move(indices), false);
+std::unique_ptr<Problem> Ranking::open_problem() const {
+  std::unique_ptr<Problem> problem = model_->open(*program_, target_, sections(), scorer_);
+  // A search chooses its own.
+  if (source_ != ConfigSource::kSearch && problem->needs_reference()) {
+    problem->set_reference(configs().empty() ? blank_ : configs());
+  }
+  return problem;
 }
 
-void Ranking::adopt(std::span<const double> log_costs) {
-  if (search_ || log_costs.size() != configs().size()) throw std::logic_error("These costs are not this ranking's.");
+Division Ranking::division() const {
+  const size_t nodes = std::max<size_t>(1, problem_->node_count());
+  const size_t total = search_ ? budget_ : configs().size();
+  const uint64_t work = uint64_t{nodes} * total;
+  if (search_ && (rescores_ || problem_->shares_work() || problem_->needs_reference())) return {};
+  if (problem_->shares_work()) {
+    return {work < kLeastSharedWork ? 1 : std::max<size_t>(1, total / kLeastSharedRange), kMostInRange};
+  }
+  return {work < kLeastWork ? 1 : total, std::clamp<size_t>(kWorkInRange / nodes, 1, kMostInRange)};
+}
+
+const ConfigSet* Ranking::waiting() {
+  if (search_) return search_->waiting();
+  return job_ ? &configs() : nullptr;
+}
+
+bool Ranking::wants_node_costs() const { return search_ && search_->wants_node_costs(); }
+size_t Ranking::scored() const { return search_ ? search_->evaluations() : 0; }
+
+std::unique_ptr<Job> Ranking::score_range(size_t begin, size_t end) {
+  const ConfigSet* const batch = search_ ? search_->waiting() : &configs();
+  if (batch == nullptr || begin > end || end > batch->size())
+    throw std::logic_error("This range is not this ranking's.");
+  std::vector<uint32_t> indices(end - begin);
+  std::iota(indices.begin(), indices.end(), static_cast<uint32_t>(begin));
+  return problem_->score(*batch, std::move(indices), wants_node_costs());
+}
+
+void Ranking::adopt(const std::vector<double>& log_costs, const Matrix& node_costs) {
+  const ConfigSet* const batch = waiting();
+  if (batch == nullptr || log_costs.size() != batch->size() ||
+      (wants_node_costs() && node_costs.rows != batch->size())) {
+    throw std::logic_error("These costs are not this ranking's.");
+  }
+  if (search_) {
+    search_->learn(log_costs, node_costs);
+    if (search_->waiting() == nullptr) finish_search();
+    return;
+  }
   job_.reset();
   finish(log_costs);
 }
@@ -157,6 +204,7 @@ double Ranking::blank_log_cost() {
 }
 
 void Ranking::set_scores(std::span<const double> log_costs) {
+  problem_->forget();
   scores_.clear();
   const ConfigSet& ranked = configs();
   std::optional<double> unit;
@@ -186,8 +234,7 @@ void Ranking::finish(std::span<const double> log_costs) {
   set_scores(log_costs);
   const ConfigSet& ranked = configs();
   order_ = all_indices(ranked.size());
-  std::ranges::stable_sort(order_, {},
-                           [&](uint32_t config) { return std::pair(scores_[config], !ranked.is_default(config)); });
+  sort_stably(order_, {}, [&](uint32_t config) { return std::pair(scores_[config], !ranked.is_default(config)); });
 }
 
 ConfigRef Ranking::at_place(size_t place) const {

@@ -30,6 +30,12 @@ struct RankOptions {
   ScorerOptions scorer;
 };
 
+// How far it pays to divide a ranking's work.
+struct Division {
+  size_t workers = 1;  // At most.
+  size_t configs = 0;  // The most in one range.
+};
+
 // A program's configs in the order of a model's scores. A score is the predicted cost over that of the blank config.
 class Ranking final : public Stepper {
  public:
@@ -46,10 +52,15 @@ class Ranking final : public Stepper {
   size_t budget() const { return budget_; }
   bool is_searching() const { return search_ != nullptr; }
 
-  // In place of those steps, equal rankings can each score a range of the configs, and one adopt all the log costs.
-  // Not for a search.
+  // In place of those steps, a host may have several workers score ranges of each batch, and adopt what they give. The
+  // result is the same. A batch is all the configs, or a round of a search.
+  Division division() const;
+  const ConfigSet* waiting();  // Null when all is done.
+  bool wants_node_costs() const;
+  size_t scored() const;  // In the batches before this one.
   std::unique_ptr<Job> score_range(size_t begin, size_t end);
-  void adopt(std::span<const double> log_costs);
+  std::unique_ptr<Problem> open_problem() const;  // One more like `problem()`, for another thread.
+  void adopt(const std::vector<double>& log_costs, const Matrix& node_costs);
 
   const Model& model() const { return *model_; }
   const Program& program() const { return *program_; }
@@ -90,6 +101,7 @@ class Ranking final : public Stepper {
   std::unique_ptr<Problem> problem_;
   size_t budget_ = 0;
   bool rescores_;
+  ScorerOptions scorer_;
   std::unique_ptr<Search> search_;  // At most one of these two is at work.
   std::unique_ptr<Job> job_;
   std::optional<double> blank_log_cost_;

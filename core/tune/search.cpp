@@ -41,18 +41,26 @@ Search::Search(Problem& problem, const Program& program, const Target& target, S
 }
 
 std::optional<Pass> Search::next_pass() {
-  while (log_costs_.empty()) {
-    if (!job_) start_job();
+  while (waiting() != nullptr) {
+    if (!job_) job_ = problem_.score(batch_, all_indices(batch_.size()), wants_node_costs());
     if (const std::optional<Pass> pass = job_->next_pass()) return pass;
-    const size_t scored = batch_.size();
-    is_last_batch_ ? learn_from_finalists() : learn_from_trials();
-    evaluations_ += scored;
-    job_.reset();
-    if (!pruning_) continue;
-    batch_ = pruning_->plan(budget_ - std::min(budget_, evaluations_));
-    if (batch_.empty()) choose_candidates();
+    const std::unique_ptr<Job> done = std::move(job_);
+    learn(done->log_costs(), done->node_costs());
   }
   return std::nullopt;
+}
+
+const ConfigSet* Search::waiting() {
+  if (!log_costs_.empty()) return nullptr;
+  if (batch_.empty()) plan_batch();
+  return &batch_;
+}
+
+void Search::learn(const std::vector<double>& log_costs, const Matrix& node_costs) {
+  is_last_batch_ ? learn_from_finalists(log_costs) : learn_from_trials(log_costs, node_costs);
+  evaluations_ += batch_.size();
+  batch_ = pruning_ ? pruning_->plan(budget_ - std::min(budget_, evaluations_)) : ConfigSet{};
+  if (pruning_ && batch_.empty()) choose_candidates();
 }
 
 double Search::fraction_done() const {
@@ -60,31 +68,27 @@ double Search::fraction_done() const {
   return (static_cast<double>(evaluations_) + of_batch) / static_cast<double>(budget_);
 }
 
-void Search::start_job() {
-  if (!pruning_) {
-    const size_t finalists = std::min({kMaxFinalists, budget_, std::max<size_t>(48, budget_ / 4)});
-    const size_t kept = finalists + (budget_ < kLeastBudgetToPrune ? 0 : std::min(kMostForPruning, budget_ / 6));
-    const bool climbs = evaluations_ + kept + 2 <= budget_ && climb_.can_move();
-    batch_ = climbs && evaluations_ == 0 ? climb_.plan_sweep((budget_ - kept) * 2 / 3, *guide_) : ConfigSet{};
-    if (climbs && batch_.size() < 2) batch_ = climb_.plan_trials(budget_ - kept - evaluations_);
-    is_last_batch_ = batch_.size() < 2;
-    if (is_last_batch_) batch_ = shortlist_.finalists(climb_.current(), finalists, random_);
-  }
-  job_ = problem_.score(batch_, all_indices(batch_.size()), problem_.has_node_costs() && !is_last_batch_);
+void Search::plan_batch() {
+  const size_t finalists = std::min({kMaxFinalists, budget_, std::max<size_t>(48, budget_ / 4)});
+  const size_t kept = finalists + (budget_ < kLeastBudgetToPrune ? 0 : std::min(kMostForPruning, budget_ / 6));
+  const bool climbs = evaluations_ + kept + 2 <= budget_ && climb_.can_move();
+  if (climbs && evaluations_ == 0) batch_ = climb_.plan_sweep((budget_ - kept) * 2 / 3, *guide_);
+  if (climbs && batch_.size() < 2) batch_ = climb_.plan_trials(budget_ - kept - evaluations_);
+  is_last_batch_ = batch_.size() < 2;
+  if (is_last_batch_) batch_ = shortlist_.finalists(climb_.current(), finalists, random_);
 }
 
-void Search::learn_from_trials() {
+void Search::learn_from_trials(const std::vector<double>& log_costs, const Matrix& node_costs) {
   const bool by_node = problem_.has_node_costs();
-  if (by_node && evaluations_ == 0) climb_.weigh_columns({job_->node_costs().row(0), problem_.node_count()});
-  const Outcome outcome =
-      by_node ? climb_.judge_trials(job_->node_costs()) : climb_.judge_trials(totals_of(job_->log_costs()));
+  if (by_node && evaluations_ == 0) climb_.weigh_columns({node_costs.row(0), problem_.node_count()});
+  const Outcome outcome = by_node ? climb_.judge_trials(node_costs) : climb_.judge_trials(totals_of(log_costs));
   shortlist_.note(climb_.current(), outcome);
   climb_.take_step(outcome.step);
 }
 
-void Search::learn_from_finalists() {
-  if (pruning_) return pruning_->judge(job_->log_costs());
-  pruning_.emplace(batch_, job_->log_costs(), program_, *guide_);
+void Search::learn_from_finalists(const std::vector<double>& log_costs) {
+  if (pruning_) return pruning_->judge(log_costs);
+  pruning_.emplace(batch_, log_costs, program_, *guide_);
 }
 
 void Search::choose_candidates() {

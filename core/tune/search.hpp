@@ -27,6 +27,11 @@ class Search final : public Stepper {
   void submit(const Matrix& outputs) override { job_->submit(outputs); }
   double fraction_done() const override;
 
+  // In place of those steps, a caller may have each batch scored elsewhere.
+  const ConfigSet* waiting();  // Null when it is done.
+  bool wants_node_costs() const { return problem_.has_node_costs() && !is_last_batch_; }
+  void learn(const std::vector<double>& log_costs, const Matrix& node_costs);
+
   size_t evaluations() const { return evaluations_; }
   std::vector<std::string> warnings() const { return spaces_.warnings(); }
 
@@ -34,9 +39,9 @@ class Search final : public Stepper {
   const std::vector<double>& log_costs() const { return log_costs_; }
 
  private:
-  void start_job();
-  void learn_from_trials();
-  void learn_from_finalists();
+  void plan_batch();
+  void learn_from_trials(const std::vector<double>& log_costs, const Matrix& node_costs);
+  void learn_from_finalists(const std::vector<double>& log_costs);
   void choose_candidates();
   void add_bets();
 
@@ -51,7 +56,7 @@ class Search final : public Stepper {
   Shortlist shortlist_;
   std::optional<Pruning> pruning_;  // Once the finalists are scored.
 
-  ConfigSet batch_;
+  ConfigSet batch_;  // Empty until the next is planned.
   std::unique_ptr<Job> job_;
   bool is_last_batch_ = false;
   size_t evaluations_ = 0;

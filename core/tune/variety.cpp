@@ -6,6 +6,8 @@
 #include <numeric>
 #include <utility>
 
+#include "base/sort.hpp"
+
 namespace hlorank {
 namespace {
 
@@ -56,7 +58,7 @@ std::vector<uint32_t> varied_configs(const ConfigSet& configs, std::span<const d
   std::vector<uint32_t> order(configs.size() - 1);
   std::iota(order.begin(), order.end(), 1U);
   std::erase_if(order, [&](uint32_t config) { return !std::isfinite(log_costs[config]); });
-  std::ranges::stable_sort(order, {}, [&](uint32_t config) { return log_costs[config]; });
+  sort_stably(order, {}, [&](uint32_t config) { return log_costs[config]; });
   const auto gain = [&](uint32_t config) { return log_costs[0] - log_costs[config]; };
 
   std::vector<uint32_t> material = order;

@@ -12,6 +12,7 @@
 #include "api/api.hpp"
 #include "api/reports.hpp"
 #include "base/error.hpp"
+#include "team.hpp"
 
 namespace hlorank {
 namespace {
@@ -66,6 +67,11 @@ void bind_reading(nb::module_& module) {
       nb::rv_policy::take_ownership);
 }
 
+struct TeamRanking : api::Ranking {
+  using api::Ranking::Ranking;
+  Team team{work()};
+};
+
 void bind_ranking(nb::module_& module) {
   nb::class_<api::Query>(module, "Query")
       .def(
@@ -84,27 +90,21 @@ void bind_ranking(nb::module_& module) {
           "program"_a, "target"_a.none(), "configs"_a.none(), "search"_a, "vary"_a, "budget"_a.none(), "seed"_a.none())
       .def("shipped_model", &api::Query::shipped_model);
 
-  nb::class_<api::Ranking>(module, "Ranking")
+  nb::class_<TeamRanking>(module, "Ranking")
       .def(
           "__init__",
-          [](api::Ranking* self, api::Query& query, const std::shared_ptr<Model>& model) {
-            new (self) api::Ranking(std::move(query), model);
+          [](TeamRanking* self, api::Query& query, const std::shared_ptr<Model>& model) {
+            new (self) TeamRanking(std::move(query), model);
           },
           "query"_a, "model"_a, "Uses up the query.")
       .def(
-          "step",
-          [](api::Ranking& self) -> std::optional<double> {
-            const std::optional<Pass> pass = self.work().next_pass();
-            if (!pass) return std::nullopt;
-            self.work().submit(pass->run());
-            return self.work().fraction_done();
-          },
-          WithoutGil(), "Runs one pass. Gives the fraction done, or None once nothing is left.")
+          "step", [](TeamRanking& self) { return self.team.step(); }, WithoutGil(),
+          "Does a little of the work. Gives the fraction done, or None once nothing is left.")
       .def("total", &api::Ranking::total)
       .def("summary", &api::Ranking::summary)
       .def(
           "result",
-          [](const api::Ranking& self, std::optional<size_t> top) {
+          [](const TeamRanking& self, std::optional<size_t> top) {
             return self.result(top.value_or(api::Ranking::kAll));
           },
           "top"_a.none())
@@ -112,7 +112,7 @@ void bind_ranking(nb::module_& module) {
       .def("explain", &api::Ranking::explain, "pick"_a.none(), "against"_a.none(), WithoutGil())
       .def(
           "apply",
-          [](const api::Ranking& self, const api::Pick& pick, std::string_view format) {
+          [](const TeamRanking& self, const api::Pick& pick, std::string_view format) {
             const api::Applied applied = self.apply(pick, format);
             std::vector<nb::str> warnings;
             warnings.reserve(applied.warnings.size());

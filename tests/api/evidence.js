@@ -11,7 +11,7 @@ const varint = (value) => {
 };
 
 /** A protobuf message from [number, value] pairs. A value is an integer, a string, or another message. */
-function message(...fields) {
+export function message(...fields) {
   return Buffer.concat(
     fields.flatMap(([number, value]) =>
       typeof value === "number" || typeof value === "bigint"

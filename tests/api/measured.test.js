@@ -25,6 +25,8 @@ for (const [kind, bytes] of Object.entries({
   "an indented trace with a byte order mark": `\ufeff${JSON.stringify(chromeTrace(), null, 1)}`,
   "a bare list of events, backwards": JSON.stringify(chromeTrace().traceEvents.toReversed()),
   "an op profile": JSON.stringify(opProfile()),
+  "a trace in a Markdown fence": `\`\`\`json\r\n${trace}\r\n\`\`\`\r\n`,
+  "an op profile in a message": `Here it is:\n\n\`\`\`\n${JSON.stringify(opProfile(), null, 1)}\n\`\`\`\nThanks.`,
 })) {
   test(`${kind} gives each instruction's own time in one run on one device`, async () => {
     for (const input of [bytes, gzipSync(bytes)]) {

@@ -10,17 +10,19 @@ const text = syntheticHlo(12_000);
 const alone = await createRanker({ workers: 1 });
 const configs = JSON.stringify({ configs: await variedConfigs(alone, text, 4000) });
 const expected = scoresByIndex(await alone.rank(text, { configs }));
+const search = { input: syntheticHlo(2000), options: { target: "tpu-v5e", budget: 100 } };
+const found = await alone.rank(search.input, search.options);
 alone.dispose();
 
 /** Ranks with two engines. The caller's engine is held at a pause in its first range until the helper has begun. */
-async function rankWithHelper(t, onHelperScoring) {
+async function rankWithHelper(t, { input = text, options = { configs }, onHelperScoring } = {}) {
   const replies = [];
   let helperScoring;
   process.once("worker", (worker) => {
     helperScoring = new Promise((resolve) =>
       worker.on("message", (reply) => {
         replies.push(reply);
-        if (reply.progress?.stage !== "scoring") return;
+        if (!["scoring", "searching"].includes(reply.progress?.stage)) return;
         onHelperScoring?.(worker);
         resolve();
       }),
@@ -31,9 +33,9 @@ async function rankWithHelper(t, onHelperScoring) {
   const outlastPauseInterval = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);
 
   const ranker = await createRanker({ workers: 2 });
-  const scores = scoresByIndex(await ranker.rank(text, { configs, onProgress: outlastPauseInterval }));
+  const result = await ranker.rank(input, { ...options, onProgress: outlastPauseInterval });
   ranker.dispose();
-  return { scores, replies };
+  return { result, scores: scoresByIndex(result), replies };
 }
 
 test("a helper scores part of a large ranking, and the scores are the same", async (t) => {
@@ -43,7 +45,13 @@ test("a helper scores part of a large ranking, and the scores are the same", asy
 });
 
 test("the range of a helper that dies is scored all the same", async (t) => {
-  const { scores, replies } = await rankWithHelper(t, (worker) => worker.terminate());
+  const { scores, replies } = await rankWithHelper(t, { onHelperScoring: (worker) => worker.terminate() });
   assert.ok(replies.some(({ progress }) => progress?.stage === "scoring"));
   assertAgree(scores, expected, 1e-9);
+});
+
+test("a search with a helper finds exactly what it finds alone", async (t) => {
+  const { result, replies } = await rankWithHelper(t, search);
+  assert.ok(replies.filter(({ result }) => result instanceof Float64Array).length > 1);
+  assert.deepEqual(result, found);
 });

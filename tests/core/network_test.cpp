@@ -98,6 +98,37 @@ TEST_CASE("the vector kernels multiply as Eigen does") {
   }
 }
 
+TEST_CASE("leaving out the products of zeros changes no result") {
+  const Kernels& kernel = GENERATE(true, false) ? kernels() : portable_kernels();
+  const size_t depth = GENERATE(21, 64, 118);
+  constexpr size_t kRows = 7;
+  constexpr size_t kColumns = 64;
+  Random random(1);
+  const auto drawn = [&](size_t count, float least) {
+    std::vector<float> values(count);
+    for (float& value : values) value = std::max(least, static_cast<float>(random.normal()));
+    return values;
+  };
+  const std::vector<float> left = drawn(kRows * depth, 0);
+  const std::vector<float> right = drawn(depth * kColumns, -9);
+  const std::vector<float> start = drawn(kRows * kColumns, -9);
+  const auto product = [&](const float* right_rows) {
+    std::vector<float> out = start;
+    kernel.multiply({.left = left.data(),
+                     .left_row_stride = depth,
+                     .right = right.data(),
+                     .right_rows = right_rows,
+                     .bias = start.data(),
+                     .out = out.data(),
+                     .rows = kRows,
+                     .depth = depth,
+                     .columns = kColumns,
+                     .accumulate = true});
+    return out;
+  };
+  CHECK(product(right.data()) == product(nullptr));
+}
+
 TEST_CASE("the portable functions are close to the C library's") {
   for (int step = -2000; step <= 2000; ++step) {
     const double x = step * 0.3497;
@@ -140,6 +171,27 @@ TEST_CASE("thousands of dense configs share states exactly") {
   REQUIRE(configs.size() == 2000);
   CHECK(Scorer(network, graph).log_costs(configs) ==
         Scorer(network, graph, {.batch_configs = 50, .share = false}).log_costs(configs));
+}
+
+TEST_CASE("a job computes no state that the job before it has") {
+  const Case sample(GENERATE(0, 1, 5));
+  const Scorer scorer(sample.network, sample.graph, {.segment_nodes = 5});
+  const std::vector<uint32_t> all = all_indices(sample.configs.size());
+  std::unique_ptr<Memo> shelf;
+  std::vector<double> log_costs;
+  const auto rows_for = [&](std::vector<uint32_t> indices) {
+    ScoringJob job(scorer, sample.configs, std::move(indices), true, &shelf);
+    size_t rows = 0;
+    for (std::optional<Pass> pass; (pass = job.next_pass()); job.submit(pass->run())) rows += pass->plan->rows();
+    log_costs = job.log_costs();
+    return rows;
+  };
+  const size_t at_once = rows_for(all);
+  shelf.reset();
+  const size_t first = rows_for({1, 0});
+  CHECK(first + rows_for(all) == at_once);
+  CHECK(log_costs == sample.log_costs({.segment_nodes = 5, .share = false}));
+  CHECK(rows_for(all) == 0);
 }
 
 TEST_CASE("repeated layers share their states") {

@@ -20,12 +20,9 @@ void append_bytes(std::string& bytes, std::span<const T> values) {
   bytes.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
 }
 
-template <typename T>
-std::vector<T> values_in(const std::string& bytes) {
-  std::vector<T> values(bytes.size() / sizeof(T));
-  std::memcpy(values.data(), bytes.data(), values.size() * sizeof(T));
-  return values;
-}
+// Between workers, a config's scores are a row of doubles: its log cost, then its node costs as floats, if it has them.
+size_t row_bytes(size_t nodes) { return sizeof(double) * (1 + ((nodes + 1) / 2)); }
+size_t wanted_nodes(Ranking& ranking) { return ranking.wants_node_costs() ? ranking.problem().node_count() : 0; }
 
 api::Pick pick_of(const Call& call, const char* name = "pick") {
   const Json& pick = call.args.at(name);
@@ -36,6 +33,7 @@ api::Pick pick_of(const Call& call, const char* name = "pick") {
 // The work of a whole ranking, or of a range of its configs. JavaScript keeps control between its passes.
 struct Work {
   std::shared_ptr<api::Ranking> ranking;
+  ConfigSet configs;  // Of a range of another worker's search.
   std::unique_ptr<Job> range;
   std::optional<Pass> pass;
   double rows = 0;
@@ -121,7 +119,10 @@ HLORANK_OPERATION(query_model) { return dump(find<api::Query>(call.args.at("quer
 HLORANK_OPERATION(ranking_start) {
   auto ranking = std::make_shared<api::Ranking>(std::move(*find<api::Query>(call.args.at("query"))),
                                                 find<Model>(call.args.at("model")));
-  return dump({{"searching", ranking->work().is_searching()},
+  const Division division = ranking->work().division();
+  return dump({{"mostWorkers", division.workers},
+               {"mostInRange", division.configs},
+               {"searching", ranking->work().is_searching()},
                {"total", ranking->total()},
                {"nodes", ranking->work().problem().node_count()},
                {"handle", keep(ranking)}});
@@ -132,8 +133,32 @@ HLORANK_OPERATION(ranking_onnx) {
   return kNothing;
 }
 
+// Returns the batch that is waiting, or null.
+HLORANK_OPERATION(ranking_batch) {
+  Ranking& ranking = ranking_of(call).work();
+  const ConfigSet* const batch = ranking.waiting();
+  if (batch == nullptr) return kNothing;
+  return dump({{"size", batch->size()},
+               {"before", ranking.scored()},
+               {"width", row_bytes(wanted_nodes(ranking)) / sizeof(double)}});
+}
+
+HLORANK_OPERATION(ranking_range) {
+  call.output = ranking_of(call).write_range(call.args.at("range").at(0), call.args.at("range").at(1));
+  return kNothing;
+}
+
 HLORANK_OPERATION(ranking_adopt) {
-  ranking_of(call).work().adopt(values_in<double>(call.input));
+  Ranking& ranking = ranking_of(call).work();
+  const size_t nodes = wanted_nodes(ranking);
+  std::vector<double> log_costs(call.input.size() / row_bytes(nodes));
+  Matrix node_costs(log_costs.size(), nodes);
+  for (size_t config = 0; config < log_costs.size(); ++config) {
+    const char* const row = &call.input[config * row_bytes(nodes)];
+    std::memcpy(&log_costs[config], row, sizeof(double));
+    if (nodes > 0) std::memcpy(node_costs.row(config), row + sizeof(double), nodes * sizeof(float));
+  }
+  ranking.adopt(log_costs, node_costs);
   return kNothing;
 }
 
@@ -169,10 +194,15 @@ HLORANK_OPERATION(ranking_apply) {
   return dump(applied.warnings);
 }
 
+// Any bytes are a range of another worker's search.
 HLORANK_OPERATION(job_start) {
   auto work = std::make_shared<Work>();
   work->ranking = find<api::Ranking>(call.args.at("ranking"));
-  if (call.args.contains("range")) {
+  if (!call.input.empty()) {
+    work->configs = work->ranking->read_range(call.input);
+    work->range = work->ranking->work().problem().score(work->configs, all_indices(work->configs.size()),
+                                                        call.args.at("nodeCosts"));
+  } else if (call.args.contains("range")) {
     work->range = work->ranking->work().score_range(call.args["range"].at(0), call.args["range"].at(1));
   }
   return dump(keep(work));
@@ -223,10 +253,16 @@ HLORANK_OPERATION(job_submit) {
   return dump(work.stepper().fraction_done());
 }
 
-// A range's log costs go out as doubles.
+// A range's scores go out as bytes.
 HLORANK_OPERATION(job_finish) {
   const Work& work = work_of(call);
-  if (work.range) append_bytes<double>(call.output, work.range->log_costs());
+  for (size_t config = 0; work.range && config < work.range->log_costs().size(); ++config) {
+    const Matrix& node_costs = work.range->node_costs();
+    const size_t nodes = node_costs.rows > 0 ? node_costs.columns : 0;
+    append_bytes<double>(call.output, {&work.range->log_costs()[config], 1});
+    if (nodes > 0) append_bytes<float>(call.output, {node_costs.row(config), nodes});
+    call.output.resize((config + 1) * row_bytes(nodes));
+  }
   return dump({{"rows", work.rows}, {"multiplyAdds", work.multiply_adds}});
 }
 

@@ -1,6 +1,7 @@
 #include "features/v1/guide.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "features/v1/layouts.hpp"
 
@@ -8,6 +9,8 @@ namespace hlorank::v1 {
 namespace {
 
 constexpr double kMinorStake = 0.1;
+
+uint32_t number_of(Slot slot) { return (kTensorsPerNode * slot.column) + slot.part; }
 
 class GraphGuide final : public Guide {
  public:
@@ -33,15 +36,23 @@ class GraphGuide final : public Guide {
       }
     }
     for (const Column& column : columns_) largest_ = std::max(largest_, std::ranges::max(column.bytes));
+
+    std::vector<Neighbours::Edge> ends;
+    for (uint32_t node = 0; node < graph.nodes.size(); ++node) {
+      if (graph.class_of(node).kind != NodeKind::kLink || graph.class_of(node).stage != Stage::kBetween) continue;
+      for (const Slot slot : graph.nodes[node].slots) {
+        if (slot.column >= 0) ends.emplace_back(number_of(slot), node);
+      }
+    }
+    links_ = Neighbours::packed(std::move(ends), kTensorsPerNode * columns_.size());
   }
 
   std::vector<Neighbour> neighbours(const Config& config, Slot slot, Layout layout, size_t most) const override {
     std::vector<Neighbour> result;
-    for (const uint32_t index : graph_.of_column.of(slot.column)) {
+    for (const uint32_t index : links_.of(number_of(slot))) {
       const NodeClass& link = graph_.class_of(index);
       const auto& slots = graph_.nodes[index].slots;
       const int own = slot.part == 0 ? 0 : 1;
-      if (link.kind != NodeKind::kLink || link.stage != Stage::kBetween || slots[own] != slot) continue;
       const Slot other = slots[1 - own];
       const Layout there =
           resolved(link.tensors[1 - own], other.column < 0 ? Layout{} : pins_in(config[other.column])[other.part]);
@@ -74,6 +85,7 @@ class GraphGuide final : public Guide {
 
   const ModelGraph& graph_;
   std::vector<Column> columns_;
+  Neighbours links_;  // By slot: those that end there.
   double largest_ = 0;
 };
 

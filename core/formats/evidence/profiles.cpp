@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "base/encoding.hpp"
 #include "formats/evidence/chrome_trace.hpp"
 #include "formats/evidence/op_tables.hpp"
 #include "formats/evidence/scan.hpp"
@@ -66,14 +67,15 @@ class Profiles final : public Format {
       loose_.push_back({name, {std::string(without_suffix(base, kProtoSuffix)), std::string(file.bytes())}});
       return true;
     }
-    if (looks_like_json(file.text()) && looks_like_trace(file.text())) {
+    const std::string_view json = without_fence(file.text());
+    if (looks_like_json(json) && looks_like_trace(json)) {
       return keep(name, findings, [&] {
         TraceReader reader;
-        reader.append(file.text());
+        reader.append(json);
         return std::move(reader).finish();
       });
     }
-    return looks_like_op_table(file.text()) && keep(name, findings, [&] { return read_op_table(file.text()); });
+    return looks_like_op_table(json) && keep(name, findings, [&] { return read_op_table(json); });
   }
 
   // A ranking is better served by any module that has a file of its own.

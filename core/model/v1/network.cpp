@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <string>
 #include <utility>
 
@@ -166,29 +167,35 @@ std::vector<float> state_costs(const Plan& plan, const Matrix& outputs) {
 }
 
 // Every config adds its nodes in the same order, so that equal configs get equal sums in any batch.
-Sums Network::pool(const Plan& plan, const Matrix& outputs) const {
-  Sums sums(plan.configs, sum_width());
-  if (architecture_.head == Head::kPooled) {
-    for (const Readout::Entry& entry : plan.readout.entries) {
-      for (size_t config = 0; config < plan.configs; ++config) {
-        const float* state = outputs.row(entry.states[entry.picks.empty() ? 0 : entry.picks[config]]);
-        double* sum = sums.row(config);
-        for (size_t i = 0; i < sums.columns; ++i) sum[i] += state[i];
-      }
-    }
-    return sums;
-  }
-
-  const std::vector<float> costs = state_costs(plan, outputs);
-  std::vector<double> own;
+Sums pool_costs(const Plan& plan, std::span<const float> costs) {
+  Sums sums(plan.configs, 1);
+  std::vector<double> own(plan.configs);
   for (const Readout::Entry& entry : plan.readout.entries) {
-    own.clear();
-    for (const uint32_t state : entry.states) own.push_back(static_cast<double>(entry.executions) * costs[state]);
+    const auto cost_of = [&, executions = double{entry.executions}](uint32_t state) {
+      return executions * costs[state];
+    };
     if (entry.picks.empty()) {
-      const double only = own.front();
+      const double only = cost_of(entry.usual);
       for (double& sum : sums.values) sum += only;
+      continue;
     }
-    for (size_t config = 0; config < entry.picks.size(); ++config) sums.values[config] += own[entry.picks[config]];
+    entry.spell_out(own, cost_of);
+    std::ranges::transform(sums.values, own, sums.values.begin(), std::plus());
+  }
+  return sums;
+}
+
+Sums Network::pool(const Plan& plan, const Matrix& outputs) const {
+  if (architecture_.head == Head::kNodeCosts) return pool_costs(plan, state_costs(plan, outputs));
+  Sums sums(plan.configs, sum_width());
+  std::vector<uint32_t> states(plan.configs);
+  for (const Readout::Entry& entry : plan.readout.entries) {
+    entry.spell_out(states, std::identity());
+    for (size_t config = 0; config < plan.configs; ++config) {
+      const float* state = outputs.row(states[config]);
+      double* sum = sums.row(config);
+      for (size_t i = 0; i < sums.columns; ++i) sum[i] += state[i];
+    }
   }
   return sums;
 }
@@ -200,14 +207,19 @@ Matrix Network::pool_backward(const Plan& plan, const Sums& sum_gradient) const 
   for (size_t i = 0; i < sum_gradient.values.size(); ++i) of_all[i % width] += sum_gradient.values[i];
 
   Sums by_state(plan.readout.terms.rows, width);
+  std::vector<uint32_t> states(plan.configs);
   for (const Readout::Entry& entry : plan.readout.entries) {
     const double weight = pooled ? 1 : entry.executions;
-    const auto add = [&](size_t pick, const double* from) {
-      double* to = by_state.row(entry.states[pick]);
+    const auto add = [&](uint32_t state, const double* from) {
+      double* to = by_state.row(state);
       for (size_t i = 0; i < width; ++i) to[i] += weight * from[i];
     };
-    if (entry.picks.empty()) add(0, of_all.data());
-    for (size_t config = 0; config < entry.picks.size(); ++config) add(entry.picks[config], sum_gradient.row(config));
+    if (entry.picks.empty()) {
+      add(entry.usual, of_all.data());
+      continue;
+    }
+    entry.spell_out(states, std::identity());
+    for (size_t config = 0; config < plan.configs; ++config) add(states[config], sum_gradient.row(config));
   }
 
   Matrix gradient(by_state.rows, output_width());

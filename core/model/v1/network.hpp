@@ -74,4 +74,7 @@ class Network {
 // By last state: its cost for one execution. Only for Head::kNodeCosts.
 std::vector<float> state_costs(const Plan& plan, const Matrix& outputs);
 
+// Their sum for each config. `costs` has those of the plan's known states too.
+Sums pool_costs(const Plan& plan, std::span<const float> costs);
+
 }  // namespace hlorank::v1

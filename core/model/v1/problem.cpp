@@ -17,7 +17,7 @@ GraphProblem::GraphProblem(const Network& network, const Program& program, const
 
 std::unique_ptr<Job> GraphProblem::score(const ConfigSet& configs, std::vector<uint32_t> indices,
                                          bool keep_node_costs) {
-  return std::make_unique<ScoringJob>(scorer_, configs, std::move(indices), keep_node_costs);
+  return std::make_unique<ScoringJob>(scorer_, configs, std::move(indices), keep_node_costs, &memo_);
 }
 
 double GraphProblem::log_cost(ConfigRef config) {

@@ -22,6 +22,9 @@ class GraphProblem final : public Problem {
   bool needs_reference() const override { return architecture().config_attention; }
   void set_reference(const ConfigSet& configs) override { scorer_.set_reference(configs); }
 
+  bool shares_work() const override { return true; }
+  void forget() override { memo_.reset(); }
+
   size_t node_count() const override { return graph_.nodes.size(); }
   bool has_node_costs() const override { return architecture().head == Head::kNodeCosts; }
   std::span<const uint32_t> nodes_of(size_t column) const override { return graph_.of_column.of(column); }
@@ -38,6 +41,7 @@ class GraphProblem final : public Problem {
   const Program& program_;
   ModelGraph graph_;
   Scorer scorer_;
+  std::unique_ptr<Memo> memo_;
   std::optional<ModelGraph> linked_;
   ConfigSet last_config_;
   Sums last_sums_;

@@ -13,8 +13,17 @@ constexpr size_t kReferenceConfigs = 64;
 // fit in memory, and its configs would share less.
 constexpr size_t kSegmentClasses = 1024;
 
-// A level's kept values take four widths of floats a state, so this many states times the width fill 128 MB.
-constexpr size_t kMaxStateFloats = size_t{8} << 20;
+// A state's kept values take four widths of floats, so this many states times the width fill 208 MB.
+constexpr size_t kMaxStateFloats = size_t{13} << 20;
+
+// A plan lists up to a state for each node and config.
+constexpr size_t kPlanCells = size_t{8} << 20;
+
+bool can_remember(const Scorer& scorer, bool keep_node_costs) {
+  const Architecture& architecture = scorer.network().architecture();
+  return architecture.head == Head::kNodeCosts && !architecture.config_attention && scorer.options().share &&
+         (keep_node_costs || !scorer.options().hands_out_plans);
+}
 
 }  // namespace
 
@@ -64,20 +73,28 @@ std::vector<double> Scorer::log_costs(const ConfigSet& configs) const {
 }
 
 ScoringJob::ScoringJob(const Scorer& scorer, const ConfigSet& configs, std::vector<uint32_t> indices,
-                       bool keep_node_costs)
+                       bool keep_node_costs, std::unique_ptr<Memo>* shelf)
     : scorer_(&scorer),
       configs_(&configs),
       indices_(std::move(indices)),
-      plan_configs_(scorer.options().batch_configs) {
+      remembers_(can_remember(scorer, keep_node_costs)),
+      plan_configs_(1 + (kPlanCells / (1 + scorer.segments().front().nodes.size()))),
+      shelf_(remembers_ ? shelf : nullptr),
+      memo_(shelf_ != nullptr ? std::move(*shelf_) : nullptr) {
   if (keep_node_costs) node_costs_ = Matrix(indices_.size(), scorer.graph().nodes.size());
 }
 
 std::optional<Pass> ScoringJob::next_pass() {
   if (batch_begin_ == indices_.size()) return std::nullopt;
-  if (!plan_) make_plan();
-  return Pass{.steps = &scorer_->network().trunk(), .weights = &scorer_->network().weights(), .plan = &*plan_};
+  if (!has_plan_) make_plan();
+  has_plan_ = true;
+  return Pass{.steps = &scorer_->network().trunk(),
+              .weights = &scorer_->network().weights(),
+              .plan = &memo_->planner.plan(),
+              .earlier = remembers_ ? &memo_->values : nullptr};
 }
 
+// A plan that does not fit is tried again with nothing remembered, and then with half of its configs.
 void ScoringJob::make_plan() {
   if (segment_ == 0 && next_ == 0) {
     sums_ = Sums(std::min(scorer_->options().batch_configs, indices_.size() - batch_begin_),
@@ -86,27 +103,38 @@ void ScoringJob::make_plan() {
 
   const Architecture& architecture = scorer_->network().architecture();
   const size_t max_rows = kMaxStateFloats / architecture.width / (architecture.config_attention ? 8 : 1);
-  PlanOptions options = scorer_->plan_options();
-  for (;;) {
+  for (;; memo_.reset()) {
     const size_t count = std::min(plan_configs_, sums_.rows - next_);
-    options.max_rows = count > 1 ? max_rows : PlanOptions{}.max_rows;
+    const bool is_fresh = !memo_;
+    if (is_fresh) {
+      memo_ = std::make_unique<Memo>(
+          Memo{{scorer_->graph(), architecture.rounds, scorer_->plan_options()}, KeptValues(max_rows)});
+    }
     const Batch batch{configs_, std::span(indices_).subspan(batch_begin_ + next_, count)};
-    plan_ = build_plan(scorer_->graph(), scorer_->segments()[segment_], batch, options);
-    if (plan_) return;
-    plan_configs_ = (count + 1) / 2;
+    if (memo_->planner.advance(scorer_->segments()[segment_], batch, is_fresh && count == 1 ? SIZE_MAX : max_rows))
+      return;
+    if (is_fresh) plan_configs_ = (count + 1) / 2;
   }
 }
 
 void ScoringJob::submit(const Matrix& outputs) {
   const Network& network = scorer_->network();
-  if (!plan_ || outputs.rows != plan_->readout.terms.rows || outputs.columns != network.output_width()) {
+  if (!has_plan_ || outputs.rows != memo_->planner.plan().readout.terms.rows ||
+      outputs.columns != network.output_width()) {
     throw std::logic_error("The network's outputs do not fit the plan.");
   }
-  const Sums sums = network.pool(*plan_, outputs);
+  const Plan& plan = memo_->planner.plan();
+  const bool has_costs = network.architecture().head == Head::kNodeCosts;
+  if (has_costs) {
+    const std::vector<float> costs = state_costs(plan, outputs);
+    memo_->costs.insert(memo_->costs.end(), costs.begin(), costs.end());
+  }
+  const Sums sums = has_costs ? pool_costs(plan, memo_->costs) : network.pool(plan, outputs);
   for (size_t i = 0; i < sums.values.size(); ++i) sums_.row(next_)[i] += sums.values[i];
-  if (node_costs_.rows > 0) keep_node_costs(*plan_, outputs);
-  next_ += plan_->configs;
-  plan_.reset();
+  if (node_costs_.rows > 0) keep_node_costs(plan, memo_->costs);
+  next_ += plan.configs;
+  has_plan_ = false;
+  if (!remembers_) memo_.reset();
 
   if (next_ < sums_.rows) return;
   next_ = 0;
@@ -114,15 +142,25 @@ void ScoringJob::submit(const Matrix& outputs) {
   segment_ = 0;
   batch_begin_ += sums_.rows;
   for (const double log_cost : network.finish(scorer_->graph(), sums_)) log_costs_.push_back(log_cost);
+  if (batch_begin_ < indices_.size()) return;
+  if (shelf_ != nullptr) *shelf_ = std::move(memo_);
+  memo_.reset();
 }
 
-void ScoringJob::keep_node_costs(const Plan& plan, const Matrix& outputs) {
-  const std::vector<float> costs = state_costs(plan, outputs);
-  for (const Readout::Entry& entry : plan.readout.entries) {
-    for (size_t config = 0; config < plan.configs; ++config) {
-      node_costs_.row(batch_begin_ + next_ + config)[entry.node] =
-          entry.executions * costs[entry.states[entry.picks.empty() ? 0 : entry.picks[config]]];
-    }
+// A segment's own nodes are a run.
+void ScoringJob::keep_node_costs(const Plan& plan, std::span<const float> costs) {
+  const std::vector<Readout::Entry>& entries = plan.readout.entries;
+  if (entries.empty()) return;
+  float* const first = node_costs_.row(batch_begin_ + next_);
+  const size_t stride = node_costs_.columns;
+  for (const Readout::Entry& entry : entries) first[entry.node] = entry.executions * costs[entry.usual];
+  for (size_t config = 1; config < plan.configs; ++config) {
+    std::copy_n(first + entries[0].node, entries.size(), first + (config * stride) + entries[0].node);
+  }
+  for (const Readout::Entry& entry : entries) {
+    entry.visit_picks([&](size_t config, uint32_t state) {
+      first[(config * stride) + entry.node] = entry.executions * costs[state];
+    });
   }
 }
 

@@ -2,12 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "model/job.hpp"
 #include "model/v1/network.hpp"
-#include "plan/plan.hpp"
+#include "plan/planner.hpp"
 
 namespace hlorank::v1 {
 
@@ -38,12 +39,20 @@ class Scorer {
   std::vector<uint32_t> reference_indices_;
 };
 
+// The states of a graph that have been computed.
+struct Memo {
+  StatePlanner planner;
+  KeptValues values;
+  std::vector<float> costs;  // By last state.
+};
+
 // A pass for each segment and batch.
 class ScoringJob final : public Job {
  public:
-  // The scorer and the configs must outlive it. Node costs need Head::kNodeCosts.
+  // The scorer and the configs must outlive it. Node costs need Head::kNodeCosts. It takes up the memo on the shelf,
+  // and leaves its own there when it is done, so jobs that take turns share none.
   ScoringJob(const Scorer& scorer, const ConfigSet& configs, std::vector<uint32_t> indices,
-             bool keep_node_costs = false);
+             bool keep_node_costs = false, std::unique_ptr<Memo>* shelf = nullptr);
 
   std::optional<Pass> next_pass() override;
   void submit(const Matrix& outputs) override;
@@ -55,7 +64,7 @@ class ScoringJob final : public Job {
 
  private:
   void make_plan();
-  void keep_node_costs(const Plan& plan, const Matrix& outputs);
+  void keep_node_costs(const Plan& plan, std::span<const float> costs);
 
   const Scorer* scorer_;
   const ConfigSet* configs_;
@@ -63,8 +72,11 @@ class ScoringJob final : public Job {
   size_t batch_begin_ = 0;  // The configs whose sums are being gathered over all segments.
   size_t segment_ = 0;
   size_t next_ = 0;  // The first config of the batch that this segment has still to do.
+  bool remembers_;   // From plan to plan.
   size_t plan_configs_;
-  std::optional<Plan> plan_;
+  std::unique_ptr<Memo>* shelf_;
+  std::unique_ptr<Memo> memo_;
+  bool has_plan_ = false;
   Sums sums_;
   std::vector<double> log_costs_;
   Matrix node_costs_;

@@ -1,11 +1,13 @@
 import { openAsBlob } from "node:fs";
-import { readdir, readFile, stat } from "node:fs/promises";
+import { access, constants, readdir, readFile, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { getSystemErrorMap } from "node:util";
 import { HlorankError } from "../index.ts";
 import type { NamedContent } from "../types.ts";
 
+/** A larger file is read piece by piece, though it then cannot be passed to another worker. */
+const MOST_HELD_BYTES = 32 * 2 ** 20;
 let stdinTaken = false;
 
 /** Runs a file operation, and reports its failure in words. */
@@ -43,7 +45,12 @@ async function readFolder(folder: string, prefix = ""): Promise<NamedContent[]> 
 /** A file, a folder or standard input. */
 export function readInput(path: string): Promise<NamedContent[]> {
   return attempt(`read ${path}`, async () => {
-    if (path !== "-" && (await stat(path)).isDirectory()) return readFolder(path);
+    const found = path === "-" ? undefined : await stat(path);
+    if (found?.isDirectory()) return readFolder(path);
+    if (found?.isFile() && found.size > MOST_HELD_BYTES) {
+      await access(path, constants.R_OK);
+      return [{ name: basename(path), data: (await openAsBlob(path)) as Blob }];
+    }
     return [{ name: path === "-" ? "" : basename(path), data: await readBytes(path) }];
   });
 }

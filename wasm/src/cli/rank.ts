@@ -2,26 +2,15 @@ import type { Command } from "commander";
 import { DEFAULT_TARGET } from "../catalog.ts";
 import { CHIPS, targetTitle } from "../chips.ts";
 import { clearlyBelow, marginText, noGainText } from "../gain.ts";
-import { createRanker } from "../index.ts";
 import type { Metrics, Ranking, RankResult } from "../types.ts";
-import { readInput } from "./files.ts";
 import { formatCount, formatDuration, formatPercent, formatScore, plural, summarise } from "./format.ts";
-import { oneLine, print, printableJson, printRaw, table, warn } from "./output.ts";
-import { FILE_HELP, type RankFlags, rankFile, rankOptionsOf, withRankOptions } from "./ranking.ts";
+import { oneLine, print, table } from "./output.ts";
+import { FILE_HELP, type RankFlags, rankFile, withRankOptions } from "./ranking.ts";
+import { printResultJson } from "./result-json.ts";
 
 const DEFAULT_ROWS = 10;
 const SUMMARY_WIDTH = 48;
 const CHIP_HINT = `For a chip of your own, give --target: ${CHIPS.map(({ name }) => name).join(", ")}.`;
-
-/** A row to a line. Each is dropped once printed, since all of them may not fit in memory at once. */
-async function printResultJson({ ranking, ...rest }: RankResult): Promise<void> {
-  await printRaw(`${printableJson(JSON.stringify(rest, null, 2)).slice(0, -"\n}".length)},\n  "ranking": [\n`);
-  ranking.reverse();
-  for (let row = ranking.pop(); row; row = ranking.pop()) {
-    await printRaw(`    ${printableJson(JSON.stringify(row))}${ranking.length > 0 ? "," : ""}\n`);
-  }
-  await printRaw("  ]\n}\n");
-}
 
 async function rankingTable(ranking: Ranking, shown: number): Promise<string> {
   const { ranking: entries, default_rank, metrics, problem } = ranking.result;
@@ -88,9 +77,6 @@ export function addRank(cli: Command): void {
   const command = cli.command("rank").description("rank configs, or search for some").argument("<file>", FILE_HELP);
   withRankOptions(command).action(async (file: string, flags: RankFlags) => {
     if (!flags.json) return printRanking(file, flags);
-    const ranker = await createRanker({ backend: flags.backend });
-    const result = await ranker.rank(await readInput(file), await rankOptionsOf(flags));
-    warn(...result.warnings);
-    await printResultJson(result);
+    await printResultJson((await rankFile(file, flags)).ranking);
   });
 }

@@ -1,4 +1,5 @@
 import type { Handle } from "../engine/core.ts";
+import type { Palette } from "../engine/engine.ts";
 import type {
   Applied,
   ApplyFormat,
@@ -39,6 +40,11 @@ export class RankingClient implements Ranking {
     const top = result.ranking.length;
     attachConfigs(result.ranking, await this.#ask((engine, ranking) => engine.call("palette", { ranking, top }, task)));
     return result;
+  }
+
+  /** The rows' configs, not yet spelled out. */
+  palette(): Promise<Palette> {
+    return this.#ask((engine, ranking) => engine.call("palette", { ranking, top: this.result.ranking.length }));
   }
 
   /** A copy of the rows, each with its config wherever that came from. */

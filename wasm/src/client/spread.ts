@@ -1,38 +1,104 @@
 // Spreads a large ranking over several engines. They share no memory, so each helper reads the input for itself.
 
 import type { Handle } from "../engine/core.ts";
-import type { Prepared } from "../engine/engine.ts";
+import type { Batch, Prepared, Range } from "../engine/engine.ts";
 import type { TaskOptions } from "../types.ts";
 import type { Connection } from "./connection.ts";
 import type { Link } from "./link.ts";
 
-/** Nodes times configs below which a ranking is over before a helper could start. */
-const MIN_WORK = 4_000_000;
-/** Fewer configs in a range would share too few states. */
-const MIN_RANGE = 256;
-const MAX_RANGE = 2048;
 const MEGABYTE = 2 ** 20;
-/** All the engines together should fit a tab, each with room for a plan beside what it has read. */
-const MEMORY_BUDGET = 768 * MEGABYTE;
-const PLAN_MEMORY = 128 * MEGABYTE;
+/** All the engines together should fit a tab, each with room for its states beside what it has read. */
+const MEMORY_BUDGET = 1024 * MEGABYTE;
+const STATE_MEMORY = 208 * MEGABYTE;
 
-type Range = [begin: number, end: number];
-
-async function engineCount(link: Link, primary: Connection, { searching, nodes, total }: Prepared): Promise<number> {
-  if (searching || link.workers === 1 || nodes * total < MIN_WORK) return 1;
-  const affordable = MEMORY_BUDGET / ((await primary.call("memoryBytes", undefined)) + PLAN_MEMORY);
-  return Math.max(1, Math.floor(Math.min(link.workers, affordable, total / MIN_RANGE)));
+interface Member {
+  connection: Connection;
+  ranking: Handle;
+}
+interface Part {
+  range: Range;
+  text: Uint8Array | undefined;
+  done: number;
 }
 
-function rangesOf(total: number, engines: number): Range[] {
-  const size = Math.min(MAX_RANGE, Math.ceil(total / engines));
-  return Array.from({ length: Math.ceil(total / size) }, (_, i) => [i * size, Math.min(total, (i + 1) * size)]);
+async function engineCount(link: Link, primary: Connection, { mostWorkers }: Prepared): Promise<number> {
+  const wanted = Math.min(link.workers, mostWorkers);
+  if (wanted <= 1) return 1;
+  const affordable = MEMORY_BUDGET / ((await primary.call("memoryBytes", undefined)) + STATE_MEMORY);
+  return Math.max(1, Math.floor(Math.min(wanted, affordable)));
 }
 
-/**
- * Finishes a prepared ranking. A helper that is slow to start finds no range left, and one that fails leaves its range
- * to the primary engine.
- */
+/** Of equal size, and as many for each engine. */
+function rangesOf(total: number, engines: number, most: number): Range[] {
+  const count = Math.min(total, engines * Math.ceil(total / most / engines));
+  const bound = (index: number) => Math.floor((total * index) / count);
+  return Array.from({ length: count }, (_, index) => [bound(index), bound(index + 1)]);
+}
+
+/** A helper that is slow to start finds no range left, and one that fails leaves its range to the others. */
+class Crew {
+  readonly #primary: Member;
+  readonly #prepared: Prepared;
+  readonly #task: TaskOptions;
+  readonly #idle: Member[] = [];
+  readonly #busy = new Set<Promise<unknown>>();
+  #waiting: Part[] = [];
+  #scores = new Float64Array();
+  #width = 1;
+  #done = 0;
+
+  constructor(connection: Connection, prepared: Prepared, task: TaskOptions) {
+    this.#primary = { connection, ranking: prepared.handle };
+    this.#prepared = prepared;
+    this.#task = task;
+  }
+
+  /** The helper takes a range, or waits for the next batch. */
+  offer(helper: Member): void {
+    const part = helper.connection.closed ? undefined : this.#waiting.pop();
+    if (!part) return void this.#idle.push(helper);
+    const work: Promise<unknown> = this.#score(helper, part)
+      .catch(() => {
+        this.#waiting.push(part);
+        helper.connection.close();
+      })
+      .then(() => {
+        this.#busy.delete(work);
+        this.offer(helper);
+      });
+    this.#busy.add(work);
+  }
+
+  async finish({ size, before, width }: Batch, engines: number): Promise<void> {
+    const { connection, ranking } = this.#primary;
+    const parts: Part[] = [];
+    for (const range of rangesOf(size, engines, this.#prepared.mostInRange)) {
+      const text = this.#prepared.searching ? await connection.call("rangeText", { ranking, range }) : undefined;
+      parts.push({ range, text, done: 0 });
+    }
+    [this.#waiting, this.#scores, this.#width, this.#done] = [parts, new Float64Array(size * width), width, before];
+    for (const helper of this.#idle.splice(0)) this.offer(helper);
+    while (parts.length > 0 || this.#busy.size > 0) {
+      const part = parts.shift();
+      await (part ? this.#score(this.#primary, { ...part, text: undefined }) : Promise.race(this.#busy));
+    }
+    await connection.call("adopt", { ranking, scores: this.#scores }, this.#task);
+  }
+
+  async #score({ connection, ranking }: Member, part: Part): Promise<void> {
+    const { range, text } = part;
+    const onProgress: TaskOptions["onProgress"] = ({ stage, done }) => {
+      this.#done += Math.max(0, done - part.done);
+      part.done = Math.max(done, part.done);
+      this.#task.onProgress?.({ stage, done: this.#done, total: this.#prepared.total });
+    };
+    const args = { ranking, range, text, nodeCosts: this.#width > 1 };
+    const scores = await connection.call("scoreRange", args, { ...this.#task, onProgress });
+    this.#scores.set(scores, range[0] * this.#width);
+  }
+}
+
+/** Finishes a prepared ranking. */
 export async function finishRanking(
   link: Link,
   primary: Connection,
@@ -40,52 +106,24 @@ export async function finishRanking(
   prepareOn: (helper: Connection) => Promise<Prepared>,
   task: TaskOptions,
 ): Promise<void> {
+  const { handle: ranking, searching, total } = prepared;
   const engines = await engineCount(link, primary, prepared);
-  if (engines === 1) return primary.call("run", { ranking: prepared.handle }, task);
+  if (engines === 1) return primary.call("run", { ranking }, task);
 
-  const { total } = prepared;
-  const waiting = rangesOf(total, engines);
-  const logCosts = new Float64Array(total);
-  const doneByRange = new Map<Range, number>();
-  const busy = new Set<Promise<unknown>>();
-  let done = 0;
-
-  const score = async (connection: Connection, ranking: Handle, range: Range) => {
-    const onProgress: TaskOptions["onProgress"] = (progress) => {
-      const gained = Math.max(0, progress.done - (doneByRange.get(range) ?? 0));
-      doneByRange.set(range, gained + (doneByRange.get(range) ?? 0));
-      done += gained;
-      task.onProgress?.({ stage: "scoring", done, total });
-    };
-    logCosts.set(await connection.call("scoreRange", { ranking, range }, { ...task, onProgress }), range[0]);
-  };
-
+  const crew = new Crew(primary, prepared, task);
   const helpers: Connection[] = [];
   const help = async () => {
-    const helper = link.helper();
-    helpers.push(helper);
-    const { handle } = await prepareOn(helper);
-    while (!helper.closed) {
-      const range = waiting.pop();
-      if (!range) return;
-      const work = score(helper, handle, range).catch(() => {
-        waiting.push(range);
-        helper.close();
-      });
-      busy.add(work);
-      await work;
-      busy.delete(work);
-    }
+    const connection = link.helper();
+    helpers.push(connection);
+    crew.offer({ connection, ranking: (await prepareOn(connection)).handle });
   };
-
+  const next = () => primary.call("batch", { ranking }, task);
   try {
     for (let count = 1; count < engines; count++) help().catch(() => {});
-    while (waiting.length > 0 || busy.size > 0) {
-      const range = waiting.shift();
-      await (range ? score(primary, prepared.handle, range) : Promise.race(busy));
-    }
+    for (let batch = await next(); batch; batch = await next()) await crew.finish(batch, engines);
   } finally {
     for (const helper of helpers) helper.close();
   }
-  await primary.call("adopt", { ranking: prepared.handle, logCosts }, task);
+  // A search can end with some of its budget left.
+  if (searching) task.onProgress?.({ stage: "searching", done: total, total });
 }

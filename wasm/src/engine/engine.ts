@@ -38,6 +38,24 @@ export interface Prepared {
   total: number;
   /** Of the graph that the network runs on. */
   nodes: number;
+  /** See Division in core/tune/ranking.hpp. */
+  mostWorkers: number;
+  mostInRange: number;
+}
+/** Configs that wait for their scores: all of a ranking's, or a round of a search. */
+export interface Batch {
+  size: number;
+  /** How many were scored before them. */
+  before: number;
+  /** How many numbers make one config's scores. */
+  width: number;
+}
+export type Range = [begin: number, end: number];
+interface RangeArgs extends RankingArgs {
+  range: Range;
+  /** From `rangeText`, where the range is of another engine's search. */
+  text?: Uint8Array | undefined;
+  nodeCosts?: boolean;
 }
 /** A result whose rows `names` and `numbers` hold more cheaply. */
 export interface PackedResult {
@@ -90,7 +108,7 @@ export class Engine {
     return answerReport(this.#core, this.#models, args, checkpoint);
   }
 
-  /** Sets up a ranking. Then either `run` finishes it, or `scoreRange` and `adopt` do. */
+  /** Sets up a ranking. Then either `run` finishes it, or `scoreRange` and `adopt` do, batch by batch. */
   async prepare({ program, spec }: { program: Handle; spec: RankSpec }): Promise<Prepared> {
     const core = this.#core;
     const { configs, model: own, ...options } = spec;
@@ -123,13 +141,21 @@ export class Engine {
     await this.#score({ ranking }, checkpoint);
   }
 
-  /** The log costs of the configs from `range[0]` up to `range[1]`. */
-  scoreRange(args: RankingArgs & { range: [number, number] }, checkpoint: Checkpoint): Promise<Float64Array> {
+  batch(args: RankingArgs): Batch | null {
+    return this.#core.call("ranking_batch", args);
+  }
+
+  rangeText(args: RangeArgs): Uint8Array {
+    this.#core.call("ranking_range", args);
+    return this.#core.output();
+  }
+
+  scoreRange(args: RangeArgs, checkpoint: Checkpoint): Promise<Float64Array> {
     return this.#score(args, checkpoint);
   }
 
-  adopt({ ranking, logCosts }: RankingArgs & { logCosts: Float64Array }): void {
-    this.#core.call("ranking_adopt", { ranking }, new Uint8Array(logCosts.buffer));
+  adopt({ ranking, scores }: RankingArgs & { scores: Float64Array }): void {
+    this.#core.call("ranking_adopt", { ranking }, new Uint8Array(scores.buffer));
   }
 
   result(args: RankingArgs & { top: number | undefined }): PackedResult {
@@ -202,12 +228,12 @@ export class Engine {
     return state;
   }
 
-  #score(args: RankingArgs & { range?: [number, number] }, checkpoint: Checkpoint): Promise<Float64Array> {
+  #score({ text, ...args }: RankingArgs & Partial<RangeArgs>, checkpoint: Checkpoint): Promise<Float64Array> {
     const core = this.#core;
     const { runner, searching, total: all } = this.#stateOf(args.ranking);
     const total = args.range ? args.range[1] - args.range[0] : all;
     const stage = searching ? "searching" : "scoring";
-    return core.holding(core.call("job_start", args), async (job) => {
+    return core.holding(core.call("job_start", args, text), async (job) => {
       await runJob(core, runner, job, (fraction) => checkpoint({ stage, done: Math.floor(fraction * total), total }));
       core.call("job_finish", { job });
       return new Float64Array(core.output().buffer);
