@@ -13,6 +13,7 @@ set(CORE ${PROJECT_SOURCE_DIR}/core)
 file(GLOB_RECURSE READERS CONFIGURE_DEPENDS ${CORE}/base/*.cpp ${CORE}/ir/*.cpp ${CORE}/configs/*.cpp
   ${CORE}/targets/*.cpp ${CORE}/spaces/*.cpp ${CORE}/formats/*.cpp ${CORE}/compiled/*.cpp)
 add_library(readers STATIC ${READERS} ${PROJECT_SOURCE_DIR}/trainer/unpack.cpp)
+compile_by_folder(readers)
 target_include_directories(readers PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/core)
 target_include_directories(readers SYSTEM PUBLIC ${PROJECT_BINARY_DIR}/include PRIVATE ${ZIP_INCLUDE_DIR})
 target_compile_definitions(readers PUBLIC _GLIBCXX_ASSERTIONS)
@@ -20,9 +21,17 @@ target_compile_options(readers PUBLIC
   -O1 -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
 target_link_libraries(readers PUBLIC ZLIB::ZLIB ${ZIP_LIBRARY})
 
+# Only the reader of model files needs these.
+file(GLOB_RECURSE MODELS CONFIGURE_DEPENDS ${CORE}/features/*.cpp ${CORE}/plan/*.cpp ${CORE}/nn/*.cpp ${CORE}/model/*.cpp)
+add_library(models STATIC ${MODELS})
+compile_by_folder(models)
+set_source_files_properties(${CORE}/features/v2/fusion_graph.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_link_libraries(models PUBLIC readers)
+
 foreach(source ${FUZZERS})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   target_link_options(${name} PRIVATE -fsanitize=fuzzer,address,undefined)
   target_link_libraries(${name} PRIVATE readers)
 endforeach()
+target_link_libraries(model_fuzzer PRIVATE models)

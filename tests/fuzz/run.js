@@ -16,6 +16,7 @@ const SEEDS = {
   npz: /\.(npz|gz)$/,
   configs: /\.json$/,
   evidence: /\.pb$/,
+  model: /^$/,
 };
 const EVIDENCE = [
   xplane(),
@@ -27,6 +28,7 @@ const EVIDENCE = [
     .map(([name, text]) => `@@${name}\n${text}`)
     .join(""),
 ];
+const CHECKSUM_BYTES = 8;
 const fixtures = join(root, "tests/fixtures/formats");
 const folder = join(root, "build/fuzz");
 
@@ -44,6 +46,11 @@ function seed(target) {
   }
   if (target === "evidence") {
     for (const [place, bytes] of EVIDENCE.entries()) writeFileSync(join(corpus, `made.${place}`), bytes);
+  }
+  if (target === "model") {
+    for (const name of readdirSync(join(root, "models")).filter((each) => each.endsWith(".hlorank"))) {
+      writeFileSync(join(corpus, name), readFileSync(join(root, "models", name)).subarray(0, -CHECKSUM_BYTES));
+    }
   }
   return corpus;
 }
