@@ -5,7 +5,6 @@ import { basename, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { nodeRuntime } from "./runtimes.js";
-import { syntheticHlo } from "./synthetic.js";
 
 const here = fileURLToPath(new URL(".", import.meta.url));
 const root = resolve(here, "../../..");
@@ -38,9 +37,9 @@ export async function prepareFolder(data = join(root, "../shared/data")) {
       if (existsSync(path)) return copy(path);
       console.log(`Skipped: ${path} is missing. docs/speed.md says where it comes from.`);
     },
-    synthetic(instructions) {
-      writeFileSync(join(folder, `chain-${instructions}.hlo`), syntheticHlo(instructions));
-      return `chain-${instructions}.hlo`;
+    write(name, make) {
+      if (!existsSync(join(folder, name))) writeFileSync(join(folder, name), make());
+      return name;
     },
     /** Distinct candidates that each pin a random tenth of the tensors. */
     async candidates(program, count, target = "tpu") {

@@ -1,22 +1,22 @@
 // Probes that drive the shipped WebAssembly module and ONNX Runtime Web directly, on one thread.
 
 import { Core } from "../../../wasm/src/engine/core.ts";
-import { feedsFor, loadRuntime } from "../../../wasm/src/engine/onnx.ts";
 import { openProgram } from "../../../wasm/src/engine/program.ts";
+import { startPeer } from "./peer.js";
 import { load, stopwatch, timed, urlOf } from "./probe-support.js";
 
-const REPEATS = 3;
-const BATCH_SIZES = [1, 2, 4, 8, 16, 32, 64, 128];
+const REPEATS = 2;
+const LONG_RUN_MS = 400;
+const BATCH_SIZES = [1, 2, 4, 16, 64];
 /** Larger batches only fall further out of the cache. */
 const MAX_BATCH_NODES = 32_768;
 const WHOLE_GRAPH = 2 ** 30;
-const SESSION_SETTINGS = [{ enableMemPattern: true }, { enableMemPattern: false }];
 
 async function open(program) {
   const module = await WebAssembly.compile(await load(urlOf("dist/hlorank-full.wasm")));
   const core = await Core.instantiate(module);
   const files = [{ name: program, data: new Blob([await load(urlOf(program))]) }];
-  const { handle, inspection } = await openProgram(core, files, undefined, async () => {});
+  const { handle, inspection } = await openProgram(core, { files }, async () => {});
   return { core, program: handle, inspection };
 }
 
@@ -75,84 +75,67 @@ class Workload {
   }
 }
 
-/** For each of the peer's settings, a function that times it on a job's plan. */
-async function startPeers({ core, model }) {
-  const wasm = { script: urlOf("dist/ort-wasm.js"), wasm: urlOf("dist/ort-wasm.wasm") };
-  const runtime = await loadRuntime({ assets: { onnxRuntime: { wasm } }, executionProviders: ["wasm"] }, load);
-  core.call("model_onnx", { model });
-  const onnx = core.output();
-  const peers = [];
-  for (const settings of SESSION_SETTINGS) {
-    const session = await runtime.ort.InferenceSession.create(onnx, { graphOptimizationLevel: "all", ...settings });
-    // Only `session.run` is timed: the peer is given its features and index arrays for nothing.
-    peers.push(async (job) => {
-      const feeds = feedsFor(core, runtime, session, job);
-      return (await timed(() => session.run(feeds))).ms;
-    });
-  }
-  return peers;
-}
-
-/** Scores a range in the core and on a peer, plan by plan in turn. */
+/** Scores a range in the core and on the peer, plan by plan in turn. */
 async function sideBySide(workload, peer, ranking, range) {
-  let peerMs = 0;
+  const byForm = {};
   const own = await workload.score(ranking, range, async (job) => {
-    peerMs += await peer(job);
+    for (const [form, ms] of Object.entries(await peer(job))) byForm[form] = (byForm[form] ?? 0) + ms;
   });
-  return { ...own, peerMs };
+  const [[form, peerMs]] = Object.entries(byForm).sort(([, a], [, b]) => a - b);
+  return { ...own, byForm, form, peerMs };
 }
 
 const least = (runs, key) => runs.reduce((best, run) => (run[key] < best[key] ? run : best));
 
 /** The conventional evaluation. Every batch costs the same, so the best time for one is scaled up to all the configs. */
-async function configByConfig(workload, peers, { nodes, total }) {
+async function configByConfig(workload, peer, { nodes, total }) {
   const { handle } = workload.starter({ share: false, segment: WHOLE_GRAPH })();
   const runs = [];
   for (const batch of BATCH_SIZES.filter((size) => size === 1 || size * nodes <= MAX_BATCH_NODES)) {
-    for (let repeat = 0; repeat < REPEATS * peers.length; repeat++) {
-      const run = await sideBySide(workload, peers[repeat % peers.length], handle, [0, batch]);
-      const scale = total / batch;
-      runs.push({ ...run, batch, ms: run.ms * scale, peerMs: run.peerMs * scale, rows: run.rows * scale });
-    }
+    const run = await sideBySide(workload, peer, handle, [0, batch]);
+    const scale = total / batch;
+    runs.push({ ...run, batch, ms: run.ms * scale, peerMs: run.peerMs * scale, rows: run.rows * scale });
   }
   workload.core.release(handle);
   return runs;
 }
 
-export async function prunedNodes({ program }) {
-  return (await Workload.of({ program, target: "tpu" })).starter()().nodes;
-}
-
 export async function compare(files) {
   const workload = await Workload.of(files);
-  const peers = await startPeers(workload);
-  const engineRuns = [await workload.timeEngine()];
+  const peer = await startPeer(workload.core, workload.model);
+  const engineRuns = [await workload.timeEngine(), await workload.timeEngine()];
   const { nodes, total } = engineRuns[0];
-  const conventional = await configByConfig(workload, peers, { nodes, total });
+  const conventional = await configByConfig(workload, peer, { nodes, total });
 
-  const { handle } = workload.starter()();
+  // Such plans stand alone, as another runtime needs. Short runs are noisier, and can afford more repeats.
+  const { handle } = workload.starter({ rescore: true })();
+  const isShort = engineRuns[1].ms < LONG_RUN_MS;
   const samePlans = [];
-  // Short runs are noisier, and can afford more repeats.
-  for (let repeat = 0; repeat < (engineRuns[0].ms < 1000 ? REPEATS : 1) * peers.length; repeat++) {
-    samePlans.push(await sideBySide(workload, peers[repeat % peers.length], handle, [0, total]));
+  for (let repeat = 0; repeat < REPEATS; repeat++) {
+    samePlans.push(await sideBySide(workload, (job) => peer(job, isShort ? undefined : [false]), handle, [0, total]));
     engineRuns.push(await workload.timeEngine());
   }
 
-  const [shared] = samePlans;
-  const differences = conventional.at(-1).logCosts.map((cost, config) => Math.abs(cost - shared.logCosts[config]));
-  const { ms, planMs, networkMs } = least(engineRuns, "ms");
-  const [peer, own] = [least(conventional, "peerMs"), least(conventional, "ms")];
+  const engine = least(engineRuns, "ms");
+  const { logCosts } = await workload.score(workload.starter()().handle, [0, total]);
+  const differences = conventional.at(-1).logCosts.map((cost, config) => Math.abs(cost - logCosts[config]));
+  const [byConfig, own, onPlans] = [
+    least(conventional, "peerMs"),
+    least(conventional, "ms"),
+    least(samePlans, "peerMs"),
+  ];
   return {
     instructions: workload.inspection.instructions,
     nodes,
     total,
-    engine: { ms, planMs, networkMs },
-    peerByConfig: { ms: peer.peerMs, batch: peer.batch },
+    engine: { ms: engine.ms, planMs: engine.planMs, networkMs: engine.networkMs },
+    peerByConfig: { ms: byConfig.peerMs, batch: byConfig.batch, form: byConfig.form },
     ownByConfig: { ms: own.ms, batch: own.batch },
-    rowsSaved: own.rows / shared.rows,
+    rowsSaved: own.rows / engine.rows,
     largestDifference: Math.max(...differences),
-    flops: 2 * shared.multiplyAdds,
+    flops: 2 * onPlans.multiplyAdds,
     ownNetworkMs: least(samePlans, "networkMs").networkMs,
-    peerNetworkMs: least(samePlans, "peerMs").peerMs,
+    peerNetworkMs: onPlans.peerMs,
+    peerMsByForm: onPlans.byForm,
   };
 }
