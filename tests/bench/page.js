@@ -36,10 +36,29 @@ function watchWasmMemory() {
   });
 }
 
+/** What the page's heap holds but for compiled code, which grows for as long as V8 finds more to optimise. */
+async function dataBytes(page) {
+  const session = await page.context().newCDPSession(page);
+  const chunks = [];
+  session.on("HeapProfiler.addHeapSnapshotChunk", ({ chunk }) => chunks.push(chunk));
+  await session.send("HeapProfiler.takeHeapSnapshot");
+  await session.detach();
+  const { snapshot, nodes, strings } = JSON.parse(chunks.join(""));
+  const { node_fields: fields, node_types: types } = snapshot.meta;
+  const [type, name, size] = ["type", "name", "self_size"].map((field) => fields.indexOf(field));
+  let bytes = 0;
+  for (let at = 0; at < nodes.length; at += fields.length) {
+    const isCode = types[type][nodes[at + type]] === "code" || strings[nodes[at + name]].includes("WasmNativeModule");
+    if (!isCode) bytes += nodes[at + size];
+  }
+  return bytes;
+}
+
 async function memoryOf(page) {
   const script = await page.evaluate(async () => (await performance.measureUserAgentSpecificMemory()).bytes);
   const wasm = await page.workers()[0].evaluate(() => self.wasmBytes);
-  return `JavaScript ${(script / 1e6).toFixed(1)} MB, WebAssembly ${(wasm / 1e6).toFixed(1)} MB`;
+  const mb = (bytes) => `${(bytes / 1e6).toFixed(2)} MB`;
+  return `JavaScript ${mb(script)} with the worker and compiled code; the page's data ${mb(await dataBytes(page))}; WebAssembly ${mb(wasm)}`;
 }
 
 async function openPage() {
@@ -72,7 +91,10 @@ async function largeDump() {
     const table = page.locator(`${within} .long:has(> button)`).first();
     const count = Number((await table.locator("> button").innerText()).replace(/\D/g, ""));
     await table.locator("> button").click();
-    await table.locator(`tbody tr:nth-child(${count})`).waitFor();
+    await table
+      .locator("tbody tr")
+      .nth(count - 1)
+      .waitFor({ state: "attached" });
     await table.locator("> button").click();
   };
   await step("opening and ranking", async () => {

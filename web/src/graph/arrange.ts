@@ -1,6 +1,5 @@
-// Places nodes in rows. dagre chooses the rows and their order; but it lets every skip connection push what follows
-// further sideways, so the positions within a row are chosen here, to keep a network's spine in one column.
-import { Graph, layout } from "@dagrejs/dagre";
+// Places the nodes of each row, so that a network's spine stays in one column whatever skips it, and routes the edges.
+import { type Link, rowsOf, untangled } from "./rows.ts";
 
 export const NODE_HEIGHT = 46;
 const ROW_GAP = 44;
@@ -36,26 +35,26 @@ interface Slot extends Box {
 
 /** Moves a row's slots, in order and apart, as near to their neighbours as least squares allows. */
 function settleRow(row: Slot[]): void {
-  const blocks: { members: { slot: Slot; offset: number }[]; sum: number }[] = [];
-  const position = (at: number): number => {
-    const block = blocks.at(at);
-    return block ? block.sum / block.members.length : -Infinity;
-  };
+  /** Runs of slots that touch, and so move as one. */
+  const blocks: { size: number; sum: number }[] = [];
   let edge = 0;
   for (const slot of row) {
     const half = slot.width > 0 ? slot.width / 2 + NODE_MARGIN : EDGE_MARGIN;
-    const offset = edge + half;
-    edge = offset + half;
     const mean = slot.linked.reduce((sum, other) => sum + other.x, 0) / Math.max(1, slot.linked.length);
-    blocks.push({ members: [{ slot, offset }], sum: mean * (1 - CENTRING) - offset });
-    while (position(-2) > position(-1)) {
-      const touching = blocks.splice(-2);
-      const sum = touching.reduce((total, block) => total + block.sum, 0);
-      blocks.push({ members: touching.flatMap((block) => block.members), sum });
+    slot.x = edge + half;
+    edge += 2 * half;
+    const block = { size: 1, sum: mean * (1 - CENTRING) - slot.x };
+    for (let last = blocks.at(-1); last && last.sum / last.size > block.sum / block.size; last = blocks.at(-1)) {
+      block.size += last.size;
+      block.sum += last.sum;
+      blocks.pop();
     }
+    blocks.push(block);
   }
-  for (const [at, { members }] of blocks.entries()) {
-    for (const { slot, offset } of members) slot.x = position(at) + offset;
+  let start = 0;
+  for (const { size, sum } of blocks) {
+    for (const slot of row.slice(start, start + size)) slot.x += sum / size;
+    start += size;
   }
 }
 
@@ -73,34 +72,36 @@ function route(path: Slot[]): Point[] {
   );
 }
 
-export function arrange(widths: Map<number, number>, edges: { from: number; to: number }[]): Arrangement {
-  const graph = new Graph().setGraph({ ranksep: ROW_GAP });
-  for (const [node, width] of widths) graph.setNode(String(node), { width, height: NODE_HEIGHT });
-  for (const { from, to } of edges) graph.setEdge(String(from), String(to), {});
-  layout(graph);
-
-  const rows = new Map<number, Slot[]>();
-  const addSlot = ({ x, y }: Point, width: number): Slot => {
-    const slot = { x, y, width, linked: [] };
-    rows.set(y, [...(rows.get(y) ?? []), slot]);
+export function arrange(widths: Map<number, number>, edges: Link[]): Arrangement {
+  const rowOf = rowsOf([...widths.keys()], edges);
+  const rows: Slot[][] = Array.from(new Set(rowOf.values()), () => []);
+  const addSlot = (row: number, width: number): Slot => {
+    const slot = { x: 0, y: NODE_HEIGHT / 2 + row * (NODE_HEIGHT + ROW_GAP), width, linked: [] };
+    rows[row]?.push(slot);
     return slot;
   };
-  const boxes = new Map([...widths].map(([node, width]) => [node, addSlot(graph.node(String(node)), width)]));
+  const slotOf = new Map([...rowOf].map(([node, row]) => [node, addSlot(row, widths.get(node) ?? 0)]));
   const paths = edges.map(({ from, to }) => {
-    const bends: Point[] = graph.edge(String(from), String(to)).points.slice(1, -1);
-    const crossings = bends.filter(({ y }) => rows.has(y)).map((bend) => addSlot(bend, 0));
-    const path = [boxes.get(from), ...crossings, boxes.get(to)] as Slot[];
+    const [first, last] = [rowOf.get(from) ?? 0, rowOf.get(to) ?? 0];
+    const crossings = Array.from({ length: Math.abs(last - first) - 1 }, (_, step) =>
+      addSlot(first + (step + 1) * Math.sign(last - first), 0),
+    );
+    const path = [slotOf.get(from), ...crossings, slotOf.get(to)] as Slot[];
     for (const [at, slot] of path.entries())
       slot.linked.push(...[path[at - 1], path[at + 1]].flatMap((next) => next ?? []));
     return path;
   });
 
-  const ordered = [...rows].sort(([a], [b]) => a - b).map(([, row]) => row.sort((a, b) => a.x - b.x));
+  const ordered = untangled(rows);
   const slots = ordered.flat();
   for (const slot of slots) slot.x = 0;
   for (let sweep = 0; sweep < SWEEPS; sweep++) ordered.reverse().forEach(settleRow);
   const left = Math.min(...slots.map((slot) => slot.x - slot.width / 2));
   for (const slot of slots) slot.x -= left;
-  const width = Math.max(...slots.map((slot) => slot.x + slot.width / 2));
-  return { boxes, routes: paths.map(route), width, height: graph.graph().height };
+  return {
+    boxes: new Map([...widths.keys()].map((node) => [node, slotOf.get(node) as Box])),
+    routes: paths.map(route),
+    width: Math.max(...slots.map((slot) => slot.x + slot.width / 2)),
+    height: rows.length * (NODE_HEIGHT + ROW_GAP) - ROW_GAP,
+  };
 }

@@ -9,5 +9,7 @@ export const shapeLabel = (node: GraphNode): string => shorten(node.shape.replac
 /** Wide enough for its labels in a usual font, with room for its share of the cost. */
 export function widthOf(node: GraphNode): number {
   const share = showsShare(node) ? 38 : 0;
-  return 20 + Math.max(76, 7 * nameLabel(node).length, 6.4 * shapeLabel(node).length + share);
+  return (
+    20 + Math.max(76, (node.configurable ? 7.8 : 7) * nameLabel(node).length, 6.4 * shapeLabel(node).length + share)
+  );
 }

@@ -16,6 +16,8 @@ import { hasSameOutline, nodeFor } from "./lookup.ts";
 import "./search.ts";
 
 const ZOOM_STEP = 1.3;
+/** Not in the styles, where Chromium would keep a copy of the query for every graph that it has shown. */
+const TOUCH = matchMedia("(pointer: coarse)");
 
 class GraphPanel extends LitElement {
   static override properties = {
@@ -180,7 +182,7 @@ class GraphPanel extends LitElement {
           </svg>
           <p class="legend muted">
             <span><i class="heat"></i>predicted cost</span><span><i class="copied"></i>layout copy</span>
-            <span class="touch">Two fingers move the graph</span>
+            ${TOUCH.matches ? html`<span>Two fingers move the graph</span>` : nothing}
             ${
               excerpt && excerpt.nodes.size < total
                 ? html`<span>${excerpt.nodes.size} of ${formatCount(total)} nodes: click one marked + for more</span>`
@@ -214,7 +216,6 @@ class GraphPanel extends LitElement {
       .legend { display: flex; flex-wrap: wrap; gap: 0 14px; padding: 5px 12px; font-size: 12px; background: var(--_surface); border-top: 1px solid var(--_border); }
       .legend i { display: inline-block; width: 26px; margin-right: 5px; vertical-align: middle; }
       .heat { height: 9px; border: 1px solid var(--_border); border-radius: 3px; background: linear-gradient(90deg, var(--_surface), var(--_heat)); }
-      @media not (pointer: coarse) { .touch { display: none; } }
       .copied { height: 2px; background: var(--_bad); }
       @container (max-width: 600px) {
         .panel { grid-template: 440px auto / minmax(0, 1fr); height: auto; }

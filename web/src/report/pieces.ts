@@ -54,13 +54,7 @@ export const pieceStyles = css`
   .meter { display: flex; height: 8px; overflow: hidden; border-radius: 4px; background: color-mix(in srgb, var(--_text) 10%, transparent); }
   .meter i { flex: none; background: var(--_bound, var(--_accent)); }
   .meter.over { --_bound: var(--_bad); }
-  @container (max-width: 520px) {
-    .panel { padding: 12px; }
-    /* A row's name takes a line, and its figures the next. */
-    .board .long tr { display: flex; flex-wrap: wrap; padding: 3px 0; border-bottom: 1px solid var(--_border); }
-    .board .long tr :is(th, td) { flex: 1 1 0; padding: 0; border: 0; }
-    .board .long tr :is(th, td):first-child { flex: none; width: 100%; }
-  }
+  @container (max-width: 520px) { .panel { padding: 12px; } }
 `;
 
 /** A bar of parts, each a share of the whole. */
