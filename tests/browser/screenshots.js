@@ -46,12 +46,17 @@ async function photograph(page, look) {
   await page.locator(".sample").first().waitFor();
   await whole("welcome");
   await sample("Padding that");
-  await page.locator(".figure.best .badge").waitFor();
   await whole("overview");
-  if (look === "desktop-light") await page.screenshot({ path: join(root, "docs/screenshot.png") });
 
   await sample("A KV cache");
+  await page.locator(".figure.best .badge").waitFor();
+  await page.mouse.move(0, 0);
   await whole("cache");
+  if (look === "desktop-light") {
+    const { y } = await page.locator("hlo-rank-results").boundingBox();
+    const clip = { x: 0, y: 0, width: DESKTOP.viewport.width, height: y };
+    await page.screenshot({ path: join(root, "docs/screenshot.png"), clip });
+  }
   await tab("Compare", "hlo-rank-compare caption");
   await page.getByRole("tab", { name: "Graph" }).click();
   await page.locator(".inspector select").first().selectOption({ index: 2 });
@@ -59,6 +64,9 @@ async function photograph(page, look) {
   await tab("Graph", ".node");
   await tab("Edit", "hlo-rank-editor caption");
   await tab("Apply", "pre[aria-busy=false]");
+  await sample("ResNet");
+  await press("Fit");
+  await page.locator(".details").screenshot({ path: path("network") });
   await sample("Two versions");
   await whole("diff");
   await sample("With measured");

@@ -77,8 +77,8 @@ export const base = css`
   button.primary:hover { filter: brightness(1.1); }
   button.link { border: 0; background: none; color: var(--_accent); padding: 0; min-height: 24px; text-align: left; }
   button.link:hover { text-decoration: underline; }
-  .segments { display: inline-flex; padding: 2px; border: 1px solid var(--_border); border-radius: 8px; background: var(--_sunken); }
-  .segments button { min-height: 26px; border: 0; border-radius: 6px; background: none; color: var(--_muted); }
+  .segments { display: inline-flex; flex-wrap: wrap; padding: 2px; border: 1px solid var(--_border); border-radius: 8px; background: var(--_sunken); }
+  .segments button { flex: auto; white-space: nowrap; min-height: 26px; border: 0; border-radius: 6px; background: none; color: var(--_muted); }
   .segments button[aria-pressed="true"] { background: var(--_accent); color: var(--_on-accent); font-weight: 600; }
   .card { background: var(--_surface); border: 1px solid var(--_border); border-radius: var(--_radius); }
   .row { display: flex; flex-wrap: wrap; align-items: center; gap: 8px; }

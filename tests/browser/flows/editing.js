@@ -1,7 +1,7 @@
 // Arguments, options and tiles are edited and applied as layouts are.
 import assert from "node:assert/strict";
 import { command, onDisk } from "../command.js";
-import { button, downloaded, enter, file, flow, openTab, rows, shows, withConfigs } from "../harness.js";
+import { button, downloaded, enter, file, flow, openTab, rows, sample, shows, withConfigs } from "../harness.js";
 import { chain, chainConfigs } from "../programs.js";
 
 const LIMIT = "xla_tpu_scoped_vmem_limit_kib";
@@ -46,6 +46,14 @@ flow("an argument, an option and a tile are added to a search's config, and appl
   await button(page, "Undo").click();
   await shows(page, "Your edit of");
   assert.equal(await page.getByLabel("The output tile of dot.1").inputValue(), "8, 2");
+});
+
+flow("a cache's order can be edited whichever config is selected", async ({ page, rank }) => {
+  await rank(file("decode.hlo", sample("decode.hlo")));
+  await openTab(page, "Edit");
+  const table = page.getByRole("table", { name: "Arguments" });
+  await table.waitFor();
+  assert.deepEqual(await table.locator("code").allInnerTexts(), ["keys", "values", "query"]);
 });
 
 flow("what a supplied config sets can be changed and taken out", async ({ page, rank }) => {

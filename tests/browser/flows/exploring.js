@@ -39,6 +39,12 @@ flow("the graph starts at the costliest node, pans, zooms and finds by name", as
   assert.ok(nodes.find(({ id }) => id === start).cost > 0.999 * highest);
   assert.ok((await page.locator(".node").count()) < nodes.length);
 
+  const boxes = await page
+    .locator(".node .box")
+    .evaluateAll((all) => all.map((box) => box.getBoundingClientRect().toJSON()));
+  const overlaps = (a, b) => a !== b && a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+  assert.ok(boxes.length > 20 && !boxes.some((a) => boxes.some((b) => overlaps(a, b))), "two nodes overlap");
+
   const before = await selectedNode(page).boundingBox();
   await page.mouse.move(before.x + 20, before.y + 30);
   await page.mouse.down();
@@ -143,10 +149,10 @@ flow("downloads hold what the API gives", async ({ page, rank }) => {
   }
 });
 
-flow("the keyboard alone reaches a sample, a row and a tab", async ({ page, visit, ranked }) => {
+flow("the keyboard alone reaches a sample, a scope, a row, an edit and a buffer", async ({ page, visit, ranked }) => {
   const tabTo = async (target) => {
     await target.waitFor();
-    for (let presses = 0; presses < 30; presses++) {
+    for (let presses = 0; presses < 60; presses++) {
       await page.keyboard.press("Tab");
       if (await target.evaluate((element) => element.matches(":focus"))) return;
     }
@@ -156,10 +162,21 @@ flow("the keyboard alone reaches a sample, a row and a tab", async ({ page, visi
   await tabTo(button(page, /Attention block/));
   await page.keyboard.press("Enter");
   const { ranking } = await ranked();
+  await tabTo(page.locator(".icicle button").nth(1));
+  await page.keyboard.press("Enter");
+  await page.locator(".scopes .detail").waitFor();
   await tabTo(page.getByRole("grid"));
   await page.keyboard.press("ArrowDown");
   await shows(page, `Showing ${ranking[1].name}`);
   await tabTo(page.getByRole("tab", { name: "Graph" }));
   await page.keyboard.press("ArrowRight");
   await page.getByLabel("Against rank").waitFor();
+  await page.keyboard.press("ArrowRight");
+  await tabTo(page.getByLabel(/Layout of argument/).first());
+  await page.keyboard.press("End");
+  await shows(page, "Your edit of");
+  const buffer = page.getByRole("table", { name: "Buffers at the peak" }).getByRole("button").first();
+  await tabTo(buffer);
+  await page.keyboard.press("Enter");
+  await shows(page.locator(".memory .detail h4"), await buffer.innerText());
 });

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { assertAsCommand, command, folder, onDisk } from "../command.js";
 import { assign, embed } from "../embed.js";
-import { button, downloaded, drop, file, flow, inNode, sample, selectedNode, shows } from "../harness.js";
+import { button, downloaded, drop, file, find, flow, inNode, sample, selectedNode, shows } from "../harness.js";
 import { chain } from "../programs.js";
 
 flow("the overview comes first, for a remembered chip, with the command's figures", async (tab) => {
@@ -53,6 +53,9 @@ flow("a click on any picture selects the instruction in the graph", async ({ pag
   const argument = memory.buffers.find(({ kind, shape }) => kind === "argument" && shape === "f32[16,200,512]");
   await button(page.getByRole("table", { name: "Buffers at the peak" }), argument.name).click();
   await shows(page.locator(".memory .tiles"), `in tiles of ${argument.tile.join("×")}`);
+  await find(page, name);
+  await page.locator(".memory .tiles svg").click();
+  await assertSelected("memory", argument.name);
   await button(page.locator(".memory .detail"), "Show in the graph").click();
   await page.locator("svg[role=listbox]:focus").waitFor();
 });

@@ -53,6 +53,8 @@ async function assertAccessible(page, state) {
   );
   assert.deepEqual(findings, [], state);
   assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${state} overflows`);
+  const widths = await page.locator(".long td").evaluateAll((cells) => cells.map((cell) => cell.offsetWidth));
+  assert.ok(Math.min(...widths) >= 40, `${state} has a squeezed column`);
 }
 
 for (const [colorScheme, width] of [
@@ -77,6 +79,7 @@ for (const [colorScheme, width] of [
       await page.getByRole("grid").press("End");
       for (const [tab, content] of [
         ["Compare", "caption"],
+        ["Edit", "hlo-rank-editor select"],
         ["Measured", "circle"],
         ["Apply", "pre[aria-busy=false]"],
       ]) {
@@ -84,6 +87,8 @@ for (const [colorScheme, width] of [
         await page.locator(content).first().waitFor();
         await assertAccessible(page, tab);
       }
+      const last = await page.getByRole("tab").last().boundingBox();
+      assert.ok(last.x + last.width <= width, "a tab is cut off");
 
       await button(page, "Close").click();
       await button(page, /Padding that/).click();
@@ -95,6 +100,8 @@ for (const [colorScheme, width] of [
         await page.locator(`[data-chart=${chart}] svg`).waitFor();
       }
       await page.locator(".versions").waitFor();
+      await openTab(page, "Edit");
+      await page.getByRole("table", { name: "Forced tiles" }).waitFor();
       await assertAccessible(page, "the diff, the overview and the pictures");
 
       await pick(file("notes.txt", "not a program"));

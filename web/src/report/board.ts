@@ -114,7 +114,7 @@ export const boardStyles = [
     .chart svg { display: block; color: var(--_muted); font: 11.5px var(--_font); overflow: visible; }
     .chart .pick { cursor: pointer; }
     .chart .roof path { stroke: var(--_text); }
-    .chart .dots circle { fill: var(--_bound); fill-opacity: 0.75; stroke: none; }
+    .chart .dots circle { fill: var(--_bound, var(--_muted)); fill-opacity: 0.75; stroke: none; }
     .chart .area path { fill: var(--_accent); fill-opacity: 0.16; }
     .chart .curve path { stroke: var(--_accent); }
     .chart .peak * { fill: var(--_text); stroke: none; }

@@ -31,7 +31,8 @@ export function roofline(kernels: Kernel[], { tflops, slope }: Roofs, size: Size
     6,
   );
   const roof = [x.domain[0] ?? 1, ...ridge, x.domain[1] ?? 1].map((at) => [at, roofAt(at)]);
-  const groups = BOUNDS.map((bound) => kernels.filter((kernel) => (kernel.bound ?? "memory") === bound));
+  const bounds = [...BOUNDS, null];
+  const groups = bounds.map((bound) => kernels.filter((kernel) => kernel.bound === bound));
   const longest = Math.max(...kernels.map((kernel) => kernel.time));
   const chart = plot({
     ...size,
@@ -50,12 +51,12 @@ export function roofline(kernels: Kernel[], { tflops, slope }: Roofs, size: Size
           y: "rate",
           r: ({ time }: Kernel) => 3 + 9 * Math.sqrt(time / longest),
           title: ({ name, time, rate }: Kernel) => `${name}: ${formatTime(time)}, ${plainly(rate)} TFLOP/s`,
-          className: `dots-${BOUNDS[at]}`,
+          className: `dots-${bounds[at]}`,
         }),
       ),
     ],
   });
-  for (const [at, bound] of BOUNDS.entries()) {
+  for (const [at, bound] of bounds.entries()) {
     const marks = chart.querySelector(`.dots-${bound}`);
     marks?.classList.add("dots", `bound-${bound}`);
     onPick(marks, groups[at] ?? [], ({ name }) => pick(name));

@@ -55,7 +55,7 @@ export function detailView(report: Report, section: Section, context: Context, s
       </div>
       <dl class="small">${facts.map(([name, value]) => html`<dt class="muted">${name}</dt><dd>${value}</dd>`)}</dl>
     </div>
-    ${stored ? tilesView(stored) : nothing}
+    ${stored ? tilesView(stored, () => context.choose({ ...choice })) : nothing}
   </div>`;
 }
 

@@ -42,10 +42,12 @@ function versionView(version: RankedVersion, all: RankedVersion[]): TemplateResu
     </div>`;
   };
   const misfit = version.fits === false ? html`<b class="bad small">does not fit</b>` : nothing;
+  // Of a compiled version, a diff does not say whether the peak is the compiler's own.
+  const peakEvidence = version.evidence === "predicted" ? evidenceBadge("predicted") : nothing;
   return html`<li>
     <p><b>${version.file}</b> <span class="muted small">${[version.device, version.index === 0 && "the baseline"].filter(Boolean).join(" · ")}</span></p>
     ${bar("Time", "time_us", formatTime, evidenceBadge(version.time_evidence))}
-    ${bar("Peak memory", "peak_bytes", formatBytes, misfit)}
+    ${bar("Peak memory", "peak_bytes", formatBytes, html`${peakEvidence} ${misfit}`)}
   </li>`;
 }
 
@@ -79,7 +81,7 @@ export const diffStyles = css`
   .versions li { display: grid; grid-template-columns: minmax(0, 1fr); gap: 6px 24px; align-items: end; }
   .versions .meter { margin-top: 3px; }
   @container (min-width: 700px) {
-    .versions li { grid-template-columns: repeat(3, minmax(0, 1fr)); }
+    .versions li { grid-template-columns: minmax(0, 1fr) repeat(2, minmax(250px, 1fr)); }
     .diff .long :is(th, td):first-child { width: 76%; }
   }
 `;

@@ -15,12 +15,14 @@ export function kernelsView(report: Report, context: Context): unknown {
   if (timed.length + report.copies.length === 0) return nothing;
   const { tables, choose } = context;
   const kernels = kernelsOf(timed);
+  const roofs = roofsOf(timed);
   const roofline = (): unknown => html`<div class="stack">
     ${context.chart("roofline", 300, (charts, width, height) =>
-      charts.roofline(kernels, roofsOf(timed), { width, height }, (name) => choose({ name, section: "kernels" })),
+      charts.roofline(kernels, roofs, { width, height }, (name) => choose({ name, section: "kernels" })),
     )}
     <p class="muted small">
-      Each dot is an instruction that multiplies matrices, sized by its time. The line is the most that the chip allows.
+      Each dot is an instruction that multiplies matrices, sized by its time.
+      ${roofs.tflops || roofs.slope ? "The line is the most that the chip allows." : nothing}
     </p>
   </div>`;
   const instructions = tables.table("Instructions", ["Name", "Time", "Share", "Bound by"], timed, (row) => [

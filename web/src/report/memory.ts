@@ -29,6 +29,7 @@ export function memoryView(report: Report, context: Context): unknown {
     )}
     ${memory.evidence === "predicted" ? nothing : html`<p class="muted small">The curve is ${evidenceBadge("predicted")}</p>`}
   </div>`;
+  const hasPadding = buffers.some((each) => wasteOf(each) > 0);
   // Until the reader chooses, the buffer with the most padding is drawn.
   const [buffer] = buffers
     .filter((each) => wasteOf(each) > 0.05 * each.padded_bytes)
@@ -43,12 +44,12 @@ export function memoryView(report: Report, context: Context): unknown {
       ${curve?.length ? chart() : nothing}
       ${context.tables.table(
         peak === null ? "Buffers" : "Buffers at the peak",
-        ["Name", "Size", "Unpadded"],
+        ["Name", "Size", ...(hasPadding ? ["Unpadded"] : [])],
         buffers,
         (row) => [
           chooser(choose, { name: row.name, section: "memory", buffer: row }, row.kind, row.shape, placeOf(row)),
           formatBytes(row.padded_bytes),
-          row.bytes !== null && wasteOf(row) > 0 ? formatBytes(row.bytes) : "",
+          ...(hasPadding ? [row.bytes !== null && wasteOf(row) > 0 ? formatBytes(row.bytes) : ""] : []),
         ],
       )}
     </div>
@@ -59,5 +60,5 @@ export function memoryView(report: Report, context: Context): unknown {
 export const memoryStyles = css`
   .totals { display: flex; flex-wrap: wrap; gap: 6px 28px; margin: 0; }
   .totals dd { margin: 0; font-size: 16px; font-weight: 600; }
-  .memory .long :is(th, td):first-child { width: 60%; }
+  @container (min-width: 521px) { .memory .long :is(th, td):first-child { width: 64%; } }
 `;

@@ -5,7 +5,7 @@ import { formatBytes, formatPercent, formatTime, shorten } from "../text/format.
 import { foldedWarnings } from "../views/parts.ts";
 import type { Best, Context, Links } from "./context.ts";
 import { detailView } from "./detail.ts";
-import { evidenceBadge, meter } from "./pieces.ts";
+import { boundLegend, evidenceBadge, meter } from "./pieces.ts";
 import { BOUNDS } from "./roofline.ts";
 
 const TOP_FINDINGS = 3;
@@ -43,6 +43,7 @@ function timeFigure(report: Report, context: Context): unknown {
     report.time_evidence,
     formatTime(total),
     html`${shares.some(({ share }) => share > 0) ? meter(shares) : nothing}
+      ${boundLegend(shares.map(({ bound, share }) => (share > 0 ? bound : null)))}
       <p class="muted small">${facts.filter(Boolean).join(" ")}</p>
       ${jump(context, "kernels", "By instruction")}`,
   );

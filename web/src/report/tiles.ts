@@ -34,7 +34,10 @@ function describe({ dimension, size, tile }: Axis, direction: string): string {
   return `${direction}, dimension ${dimension}: ${formatCount(size)} ${fit}.`;
 }
 
-export function tilesView({ shape, layout, tile }: Omit<Stored, "shape"> & { shape: string | null }): unknown {
+export function tilesView(
+  { shape, layout, tile }: Omit<Stored, "shape"> & { shape: string | null },
+  pick: () => void,
+): unknown {
   const dims = /^\w+\[([\d,]+)\]$/
     .exec(shape ?? "")?.[1]
     ?.split(",")
@@ -58,7 +61,7 @@ export function tilesView({ shape, layout, tile }: Omit<Stored, "shape"> & { sha
   const isCut = ({ size, tile: step }: Axis): boolean => size > MAX_TILES * step;
   const [right, bottom] = [columns.at(-1)?.start ?? 0, rows.at(-1)?.start ?? 0];
   return html`<figure class="tiles">
-    <svg viewBox="0 0 ${WIDTH} ${height}" aria-hidden="true">
+    <svg viewBox="0 0 ${WIDTH} ${height}" aria-hidden="true" @click=${pick}>
       ${cells}
       ${isCut(across) ? svg`<path d="M${right - BREAK + 2} ${height / 2}h${BREAK - 4}" />` : nothing}
       ${isCut(down) ? svg`<path d="M${WIDTH / 2} ${bottom - BREAK + 2}v${BREAK - 4}" />` : nothing}
@@ -72,7 +75,7 @@ export function tilesView({ shape, layout, tile }: Omit<Stored, "shape"> & { sha
 
 export const tileStyles = css`
   .tiles { flex: 0 1 320px; min-width: 0; margin: 0; }
-  .tiles svg { display: block; width: 100%; margin-bottom: 6px; }
+  .tiles svg { display: block; width: 100%; margin-bottom: 6px; cursor: pointer; }
   .tiles .data { --_bound: var(--_accent); fill: var(--_bound); }
   .tiles .padding { --_bound: color-mix(in srgb, var(--_bad) 30%, var(--_surface)); fill: var(--_bound); }
   .tiles path { stroke: var(--_muted); stroke-width: 2; stroke-dasharray: 2 2; }

@@ -69,6 +69,9 @@ function keepingLast<Answer>(ask: (ranking: Ranking, pick: Pick) => Promise<Answ
 
 export const graphOf = keepingLast<GraphView>((ranking, pick) => ranking.graph(pick));
 
+const BLANK: Config = { layouts: {} };
+const keptDefaultGraph = keepingLast<GraphView>((ranking, pick) => ranking.graph(pick));
+
 const dimensions = new WeakMap<Ranking, Promise<Map<string, GraphNode>>>();
 
 /** The graph's nodes by name, for what no config changes, such as shapes. `pick` is a config whose graph is needed anyway. */
@@ -81,6 +84,9 @@ export function nodesOf(ranking: Ranking, pick: Pick): Promise<Map<string, Graph
   nodes.catch(() => dimensions.delete(ranking));
   return nodes;
 }
+
+/** A config's graph leaves out the arguments that it fuses away, so those to edit come from the default's. */
+export const defaultGraphOf = (ranking: Ranking): Promise<GraphView> => keptDefaultGraph(ranking, BLANK);
 
 /** Against the compiler's default. */
 export const explanationOf = keepingLast<Explanation>((ranking, pick) =>

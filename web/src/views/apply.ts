@@ -78,6 +78,7 @@ class Apply extends LitElement {
     css`
       :host { display: flex; flex-direction: column; gap: 10px; height: 100%; padding: 14px; box-sizing: border-box; }
       .segments button { padding: 0 10px; }
+      @container (max-width: 400px) { .segments { width: 100%; } .segments button { padding: 0 4px; font-size: 12.5px; } }
       .grow { text-align: right; }
       pre { flex: 1 1 300px; min-height: 160px; height: 0; }
       pre[aria-busy="true"] { color: var(--_muted); }

@@ -135,7 +135,7 @@ class Compare extends LitElement {
     base,
     longTableStyles,
     css`
-      :host { padding: 14px; font-variant-numeric: tabular-nums; }
+      :host { container-type: inline-size; padding: 14px; font-variant-numeric: tabular-nums; }
       .stack { gap: 16px; }
       section + p { margin-top: -10px; }
       .sides { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 10px; }

@@ -8,7 +8,7 @@ import { TILE_PARTS } from "../../../wasm/src/configs.ts";
 import type { Config, GraphNode, Layout } from "../../../wasm/src/types.ts";
 import type { Ranked } from "../state/answers.ts";
 import { type Edit, type EntryEdit, editing } from "../state/request.ts";
-import { nodesOf, withEdits } from "../state/selection.ts";
+import { defaultGraphOf, withEdits } from "../state/selection.ts";
 import { base } from "../theme.ts";
 import { layoutMenu } from "./layout-menu.ts";
 import { LongTables, longTableStyles } from "./long-table.ts";
@@ -52,14 +52,13 @@ class Editor extends LitElement {
     args: () => [this.ranked] as const,
     task: async ([{ ranking, result, unscored }]) => {
       if (result.problem === "tile") return undefined;
-      const [byName, options] = await Promise.all([nodesOf(ranking, this.place), unscored.options()]);
-      const nodes = [...byName.values()];
+      const [{ nodes }, options] = await Promise.all([defaultGraphOf(ranking), unscored.options()]);
       const takesTiles = backendOf(result.target) === "tpu";
       return {
         options,
         parameters: nodes
           .filter(({ argument }) => isChip(result.target) && argument && argument.dims.length > 1)
-          .sort((a, b) => elementsOf(b) - elementsOf(a)),
+          .sort((a, b) => elementsOf(b) - elementsOf(a) || (a.argument?.number ?? 0) - (b.argument?.number ?? 0)),
         products: nodes
           .filter(({ configurable, opcode }) => takesTiles && configurable && opcode !== "reshape")
           .sort((a, b) => b.cost - a.cost),
@@ -176,12 +175,13 @@ class Editor extends LitElement {
     base,
     longTableStyles,
     css`
-      :host { padding: 14px; }
+      :host { padding: 14px; container-type: inline-size; }
       .stack { gap: 16px; }
       .field { display: grid; gap: 2px; max-width: 360px; }
       .long :is(select, input) { width: 100%; }
       .long tr th:not(:first-child) { text-align: left; }
       .long + p { margin-top: 4px; }
+      @container (max-width: 520px) { .long tr { column-gap: 8px; } .long th:first-child { display: none; } }
       input:invalid { border-color: var(--_bad); }
     `,
   ];

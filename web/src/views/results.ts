@@ -212,13 +212,18 @@ class Results extends LitElement {
         .details { height: auto; min-height: 440px; }
         [role="tabpanel"] { flex: none; }
       }
-      @container (max-width: 440px) { .tabs > p { display: none; } [role="tab"] { padding: 0 6px; font-size: 13px; } }
-      .footer { flex-wrap: nowrap; padding: 8px 12px; border-top: 1px solid var(--_border); line-height: 1.3; }
+            .footer { flex-wrap: nowrap; padding: 8px 12px; border-top: 1px solid var(--_border); line-height: 1.3; }
       .footer button { flex: none; min-height: 28px; }
       .tabs { display: flex; align-items: center; justify-content: space-between; gap: 12px; padding: 0 14px 0 4px; border-bottom: 1px solid var(--_border); }
-      [role="tablist"] { display: flex; flex: none; }
+      [role="tablist"] { display: flex; flex: none; flex-wrap: wrap; max-width: 100%; }
       [role="tab"] { height: 38px; border: 0; border-radius: 0; background: none; color: var(--_muted); font-weight: 600; outline-offset: -3px; }
       [role="tab"][aria-selected="true"] { color: var(--_accent); box-shadow: inset 0 -2px var(--_accent); }
+      @container (max-width: 520px) {
+        .tabs { padding: 0 2px; }
+        .tabs > p { display: none; }
+        [role="tablist"] { flex: 1; }
+        [role="tab"] { flex: auto; padding: 0 3px; font-size: 12.5px; }
+      }
       .banner { position: sticky; top: 0; z-index: 2; background: var(--_opaque); }
       .edit { padding: 6px 14px; background: var(--_tint); border-bottom: 1px solid var(--_border); }
       .edit .grow { flex-basis: 260px; }

@@ -17,10 +17,11 @@ class Toolbar extends LitElement {
   declare closable: boolean;
 
   #title(): TemplateResult {
-    const { inspection, report } = this.session.answers;
-    const facts = inspection?.instructions
-      ? `${inspection.name} · ${plural(inspection.instructions, "instruction")} · ${formatCount(inspection.configurable)} configurable`
-      : report?.module;
+    const { inspection, report, unranked } = this.session.answers;
+    const facts =
+      inspection?.instructions && !unranked
+        ? `${inspection.name} · ${plural(inspection.instructions, "instruction")} · ${formatCount(inspection.configurable)} configurable`
+        : report?.module;
     return html`<div class="title">
       <h2 class="clip">${titleOf(this.session.request.files)}</h2>
       <p class="muted small clip">${facts || "\u00a0"}</p>
@@ -129,7 +130,9 @@ class Toolbar extends LitElement {
     tagStyles,
     css`
       :host { position: relative; z-index: 3; }
-      .title { flex: 1 1 160px; min-width: 0; }
+      /* The name asks for its width, and the facts under it take what there is. */
+      .title { flex: 1 1 auto; min-width: min(160px, 100%); }
+      .title p { contain: inline-size; }
       h2 { font-size: 16px; line-height: 1.3; }
       select { max-width: min(100%, 190px); }
       .history { display: flex; }

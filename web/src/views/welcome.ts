@@ -167,6 +167,7 @@ class Welcome extends LitElement {
       .sample:hover { border-color: var(--_accent); }
       h3.grow { flex-basis: 110px; }
       section .segments button { padding: 0 9px; font-size: 12.5px; }
+      @container (max-width: 400px) { section .segments { display: grid; grid-template-columns: 1fr 1fr; width: 100%; } }
       pre { min-height: 84px; background: var(--_surface); }
     `,
   ];
