@@ -7,9 +7,7 @@ import { folder } from "./inputs.js";
 import { startTable, time, times } from "./tables.js";
 
 const REPEATS = 5;
-const REPORT_PEAK =
-  "data:text/javascript,import { writeSync } from 'node:fs'; import { isMainThread } from 'node:worker_threads';" +
-  "if (isMainThread) process.on('exit', () => writeSync(3, String(process.resourceUsage().maxRSS * 1024)))";
+const REPORT_PEAK = new URL("report-peak.js", import.meta.url).href;
 
 /** Its output goes to a file. */
 export function runCommand(args, { nodeFlags = [], timeout } = {}) {

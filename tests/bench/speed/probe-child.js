@@ -1,5 +1,7 @@
 // Runs one probe in this process, and sends its result to the parent.
 
+import { peakBytesOf } from "./peak-memory.js";
+
 const [script, name, parameters] = process.argv.slice(2);
 const value = await (await import(script))[name](JSON.parse(parameters));
-process.send({ value, peakBytes: process.resourceUsage().maxRSS * 1024 }, () => process.exit(0));
+process.send({ value, peakBytes: peakBytesOf(process.pid) }, () => process.exit(0));

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { launchChromium } from "../../browser/chromium.js";
 import { serve } from "../../browser/server.js";
+import { peakBytesOf } from "./peak-memory.js";
 
 export function nodeRuntime(folder) {
   return {
@@ -37,8 +38,6 @@ function cpuMsOf(id) {
     0,
   );
 }
-
-const peakBytesOf = (id) => Number(/VmHWM:\s*(\d+)/.exec(readProc(`${id}/status`))?.[1] ?? 0) * 1024;
 
 /** A tab's workers run in its process. */
 async function tabProcesses(browser) {
