@@ -48,7 +48,10 @@ std::string_view report_model(std::span<const Program* const> programs, const Re
 
 std::string report(const Program& program, const Model* model, const ReportRequest& request) {
   const std::optional<PrintOptions> printing = print_options_of(request);
-  Report made = make_report(program, {request.target ? &target_named(*request.target) : nullptr, model});
+  // Text lists only instructions that take time.
+  Report made = make_report(program, {.target = request.target ? &target_named(*request.target) : nullptr,
+                                      .model = model,
+                                      .top = printing ? 1 : request.top.value_or(SIZE_MAX)});
   put_first(request.warnings, made.warnings);
   if (!printing) return report_json(made, request.top.value_or(SIZE_MAX));
   return dump({{"text", print_report(made, *printing)}, {"warnings", made.warnings}});

@@ -124,6 +124,17 @@ void merge(Entry& entry, const Charge& charge, const Roofline& roofline) {
   if (!entry.bound) entry.bound = roofline.bound;
 }
 
+// Most of a large program is fused away, and would come last.
+std::vector<bool> instructions_to_list(const Module& module, const Account& account, size_t top) {
+  std::vector<bool> wanted(module.instructions.size());
+  for (const Charge& charge : account.charges) {
+    if (charge.added.empty() && (charge.is_stored || charge.time_us > 0))
+      wanted[account.sites[charge.site].instruction] = true;
+  }
+  if (static_cast<size_t>(std::ranges::count(wanted, true)) < top) wanted.assign(wanted.size(), true);
+  return wanted;
+}
+
 void add_totals(const Account& account, Report& report) {
   std::array<double, 3> by_evidence{};
   for (const Charge& charge : account.charges) {
@@ -151,17 +162,21 @@ std::vector<Group> largest_scopes(const std::vector<Group>& scopes, size_t count
   return largest;
 }
 
-void list_times(const Module& module, const Account& account, const std::optional<Rates>& rates, Report& report) {
+void list_times(const Module& module, const Account& account, const std::optional<Rates>& rates, size_t top,
+                Report& report) {
   const Places places(module, account.sites);
   std::unordered_map<int, int> readers;  // By the charge of a copy.
   for (const LayoutChange& copy : account.copies) readers[copy.charge] = copy.reader;
   Groups groups;
-  report.instructions.reserve(account.charges.size());
+  const std::vector<bool> is_wanted = instructions_to_list(module, account, top);
+  report.instructions.reserve(
+      std::min<size_t>(account.charges.size(), std::ranges::count(is_wanted, true) + account.copies.size()));
   std::vector<int> own_entries(module.instructions.size(), -1);
   std::map<std::tuple<int, std::string_view, Dims>, int> added_entries;
   for (int index = 0; index < std::ssize(account.charges); ++index) {
     const Charge& charge = account.charges[index];
     const int instruction = account.sites[charge.site].instruction;
+    if (charge.added.empty() && !is_wanted[instruction]) continue;
     const Instruction& own = module.instructions[instruction];
     int& listed = charge.added.empty()
                       ? own_entries[instruction]

@@ -13,7 +13,8 @@ struct Rates {
 };
 
 // Fills in the instructions, the source lines, the scopes and the totals of time.
-void list_times(const Module& module, const Account& account, const std::optional<Rates>& rates, Report& report);
+void list_times(const Module& module, const Account& account, const std::optional<Rates>& rates, size_t top,
+                Report& report);
 
 // Fills in the copies, with their causes.
 void list_copies(const Module& module, const Account& account, bool is_excerpt, Report& report);

@@ -87,7 +87,7 @@ class Reporter {
                        : basis_ == Basis::kForecast || basis_ == Basis::kOtherSource ? Evidence::kPredicted
                                                                                      : Evidence::kCompiled;
     report_.warnings.insert(report_.warnings.end(), account.warnings.begin(), account.warnings.end());
-    list_times(module_, account, rates_, report_);
+    list_times(module_, account, rates_, options_.top, report_);
     list_copies(module_, account, program_.observed.is_excerpt, report_);
     list_memory(module_, account, basis_ == Basis::kForecast ? std::nullopt : program_.observed.memory, report_);
     if (const auto& profile = program_.observed.profile; basis_ == Basis::kProfile && profile) {

@@ -130,6 +130,7 @@ struct ReportOptions {
   const Target* target = nullptr;  // Null takes the chip that the input states, else the default.
   const Model* model = nullptr;    // Needed if model_for_report names one.
   bool with_findings = true;
+  size_t top = SIZE_MAX;  // Past so many instructions, those with no time and no buffer may be left out.
 };
 
 // As many as `count`, still as a tree.

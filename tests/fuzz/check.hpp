@@ -64,7 +64,8 @@ inline void check_module(const Module& module) {
 inline void check_configs(const Program& program, const ConfigSet& configs) {
   for (size_t config = 0; config < configs.size() && config < 4; ++config) {
     try {
-      const ConfigSet again = read_configs(config_json(program, {&configs, config}), program).configs;
+      ConfigSet again(configs.sections());  // A kind that it leaves blank is not written.
+      again.add_from(read_configs(config_json(program, {&configs, config}), program).configs, 0);
       require(again.config(0) == configs.config(config), "a config is read back the same");
     } catch (const Error& error) {
       require(false, error.what());

@@ -107,10 +107,12 @@ void ScoringJob::make_plan() {
     const size_t count = std::min(plan_configs_, sums_.rows - next_);
     if (is_fresh) {
       KeptValues room = memo_ ? std::move(memo_->values) : KeptValues(max_rows);
-      memo_ = std::make_unique<Memo>(Memo{{scorer_->graph(), architecture.rounds, scorer_->plan_options()}, std::move(room)});
+      memo_ = std::make_unique<Memo>(
+          Memo{{scorer_->graph(), architecture.rounds, scorer_->plan_options()}, std::move(room)});
     }
     const Batch batch{configs_, std::span(indices_).subspan(batch_begin_ + next_, count)};
-    if (memo_->planner.advance(scorer_->segments()[segment_], batch, is_fresh && count == 1 ? SIZE_MAX : max_rows)) return;
+    if (memo_->planner.advance(scorer_->segments()[segment_], batch, is_fresh && count == 1 ? SIZE_MAX : max_rows))
+      return;
     if (is_fresh) plan_configs_ = (count + 1) / 2;
   }
 }
