@@ -189,7 +189,9 @@ class Parser {
 
   int add(Scope& scope, Instruction instruction) {
     if (++instruction_count_ > kMaxInstructions) {
-      lexer_.fail_at(lexer_.offset(), "the module has more than 2,000,000 instructions", ErrorCode::kLimitExceeded);
+      lexer_.fail_at(lexer_.offset(),
+                     "the module has more than 2,000,000 instructions. Lower fewer layers, or a scan over them",
+                     ErrorCode::kLimitExceeded);
     }
     scope.instructions.push_back(std::move(instruction));
     return static_cast<int>(scope.instructions.size()) - 1;

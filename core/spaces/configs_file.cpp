@@ -304,7 +304,7 @@ class QuickReader {
   Json read() {
     if (outline_.peek() == '{') find_list();
     if (outline_.peek() != '[') throw JsonOutline::Unusual();
-    std::string rest(text_.data(), outline_.place());
+    std::string rest(text_.substr(0, outline_.place() - text_.data()));
     for (bool more = outline_.open(); more; more = outline_.next(']')) read_config();
     return parse_streaming(rest.append("[]").append(text_.substr(outline_.place() - text_.data())), reader_);
   }

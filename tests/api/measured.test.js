@@ -100,6 +100,8 @@ test("a profile that is cut anywhere is refused, with the place", async () => {
     /not valid JSON at byte \d+, in event 7\./,
   );
   await assert.rejects(ranker.report(trace.replace('"dur":12', '"dur":-12')), /"copy\.1" has a negative/);
+  const untimed = JSON.stringify(opProfile()).replace(/"rawTime":\d+/, '"rawTime":"n/a"');
+  await assert.rejects(ranker.report(untimed), /gives fusion\.3 the time "n\/a"/);
 });
 
 test("a trace without XLA's events says how to record them", async () => {

@@ -41,6 +41,13 @@ double number_of(const Json& value) {
   return std::clamp(number, 0.0, 1e30);
 }
 
+// Taken for 0, it would drop an instruction in silence.
+double time_in(const Json& value, const std::string& name) {
+  if (!value.is_string() || leading_number(text_of(value))) return number_of(value);
+  throw Error(ErrorCode::kInvalidInput, "The op profile gives " + excerpt(name) + " the time \"" +
+                                            excerpt(text_of(value)) + "\", which is no number. Save it again.");
+}
+
 double first_of(const Json& list) { return items(list).empty() ? 0 : number_of(list[0]); }
 
 class Tables {
@@ -67,7 +74,7 @@ TimedOp read_node(const Json& node) {
   TimedOp op{.name = text_of(member(node, "name")),
              .text = text_of(member(xla, "expression")),
              .metadata = profiled_metadata(text_of(member(xla, "provenance")), {}),
-             .self_us = number_of(member(metrics, "rawTime")) / kPsPerUs,
+             .self_us = time_in(member(metrics, "rawTime"), text_of(member(node, "name"))) / kPsPerUs,
              .count = std::max(1.0, number_of(member(metrics, "occurrences")))};
   if (name_in(op.text).empty()) op.text.clear();
   op.metadata.source_file = text_of(member(source, "fileName"));
@@ -148,7 +155,7 @@ Recording read_hlo_stats(const Json& table) {
     TimedOp op{.text = text_of(cell("hlo_op_expression")),
                .metadata = profiled_metadata(text_of(cell("tf_op_name")),
                                              source.starts_with('<') ? plain.substr(plain.rfind('>') + 1) : plain),
-               .self_us = number_of(cell("total_self_time")),
+               .self_us = time_in(cell("total_self_time"), text_of(cell("hlo_op_expression"))),
                .count = std::max(1.0, number_of(cell("occurrences")))};
     op.name = name_in(op.text);
     if (op.name.empty() || contains_any(text_of(cell("core_type")), {"Sparse"})) continue;
@@ -177,7 +184,7 @@ Recording read_op_table(Text json) {
   }
   Json parsed;
   try {
-    parsed = Json::parse(json);
+    parsed = Json::parse(json, nullptr, true, true);
   } catch (const Json::parse_error& error) {
     throw Error(ErrorCode::kInvalidInput, "The op profile is cut short or is not valid JSON at byte " +
                                               std::to_string(std::min(error.byte, json.size())) + ". Save it again.");
