@@ -96,6 +96,10 @@ export function arrange(widths: Map<number, number>, edges: Link[]): Arrangement
   const slots = ordered.flat();
   for (const slot of slots) slot.x = 0;
   for (let sweep = 0; sweep < SWEEPS; sweep++) ordered.reverse().forEach(settleRow);
+  // Nothing pulls a node that has no link, so it is put under the middle of the rest.
+  const linked = slots.filter((slot) => slot.linked.length > 0);
+  const middle = linked.reduce((sum, { x }) => sum + x, 0) / Math.max(1, linked.length);
+  for (const slot of slots) if (slot.linked.length === 0) slot.x += middle;
   const left = Math.min(...slots.map((slot) => slot.x - slot.width / 2));
   for (const slot of slots) slot.x -= left;
   return {

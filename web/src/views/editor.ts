@@ -181,7 +181,7 @@ class Editor extends LitElement {
       .long :is(select, input) { width: 100%; }
       .long tr th:not(:first-child) { text-align: left; }
       .long + p { margin-top: 4px; }
-      @container (max-width: 520px) { .long tr { column-gap: 8px; } .long th:first-child { display: none; } }
+      @container (max-width: 520px) { .long th:first-child { display: none; } }
       input:invalid { border-color: var(--_bad); }
     `,
   ];

@@ -77,7 +77,7 @@ export const longTableStyles = css`
   .long button.mono { font: 12.5px var(--_mono); }
   @container (max-width: 520px) {
     /* A row's name takes a line, and its figures the next. */
-    .long tr { flex-wrap: wrap; padding: 3px 0; }
+    .long tr { flex-wrap: wrap; column-gap: 8px; padding: 3px 0; }
     .long table tr :is(th, td) { min-width: 48px; padding: 0; }
     .long table tr :is(th, td):first-child { width: 100%; }
   }
