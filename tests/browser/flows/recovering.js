@@ -38,18 +38,22 @@ flow("a long job shows progress, and can be cancelled or overtaken", async ({ pa
   await shows(page, "6 instructions");
 });
 
-/** Runs in the page. `endWorker` ends the newest behind the element's back, which unlike a crash fires no event. */
+/** Runs in the page. `endWorkers` ends them behind the element's back, which unlike a crash fires no event. */
 function catchWorkers() {
+  const workers = [];
+  window.endWorkers = () => {
+    for (const worker of workers) worker.terminate();
+  };
   window.Worker = class extends Worker {
     constructor(...options) {
       super(...options);
-      window.endWorker = () => this.terminate();
+      workers.push(this);
     }
   };
 }
 
 flow("a dead worker is explained, and replaced", async ({ page, visit, pick, rank, failed }) => {
-  const crash = () => page.evaluate(() => window.endWorker());
+  const crash = () => page.evaluate(() => window.endWorkers());
   await visit();
   await page.evaluate(catchWorkers);
   await pick(LONG);
