@@ -99,7 +99,7 @@ void bind_ranking(nb::module_& module) {
           "query"_a, "model"_a, "Uses up the query.")
       .def(
           "step", [](TeamRanking& self) { return self.team.step(); }, WithoutGil(),
-          "Does a little of the work. Gives the fraction done, or None once nothing is left.")
+          "Runs one pass. Gives the fraction done, or None once nothing is left.")
       .def("total", &api::Ranking::total)
       .def("summary", &api::Ranking::summary)
       .def(
