@@ -15,8 +15,12 @@ const downloadsPath = scratchFolder();
 function launchFirefox() {
   const executablePath = process.env.FIREFOX ?? findOnPath(["firefox-esr", "firefox"]);
   if (!executablePath) throw new Error("Firefox is needed. Install it, and put it on PATH or set FIREFOX to its path.");
-  // A host page's icon would count as a breach of its content security policy.
-  const firefoxUserPrefs = { "browser.chrome.site_icons": false };
+  const firefoxUserPrefs = {
+    // A host page's icon would count as a breach of its content security policy.
+    "browser.chrome.site_icons": false,
+    // The panel would take the focus from the page.
+    "browser.download.alwaysOpenPanel": false,
+  };
   return firefox.launch({ channel: "moz-firefox", executablePath, downloadsPath, firefoxUserPrefs });
 }
 

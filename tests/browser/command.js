@@ -15,11 +15,20 @@ export function onDisk(name, content) {
 }
 
 export const command = (...args) =>
-  execFileSync(process.execPath, [`${root}dist/cli.js`, ...args], { cwd: folder, encoding: "utf8", stdio: "pipe" });
+  execFileSync(process.execPath, [`${root}dist/cli.js`, ...args], {
+    cwd: folder,
+    encoding: "utf8",
+    stdio: "pipe",
+    maxBuffer: 2 ** 26,
+  });
 
 /** The event has the command's JSON, and the overview the figures that the command prints. */
 export async function assertAsCommand({ page, answered }, name, ...flags) {
-  assert.deepEqual(await answered("reported"), JSON.parse(command("report", name, "--json", ...flags)), name);
+  assert.deepEqual(
+    await answered("reported"),
+    JSON.parse(command("report", name, "--json", "--top", "1000", ...flags)),
+    name,
+  );
   const printed = command("report", name, ...flags);
   const figures = ["time", "memory"].flatMap((kind) => {
     const found = new RegExp(`^${kind}:? +([\\d.]+ \\S+?),?(?: of .*?,)? (predicted|compiled|measured)`, "im").exec(

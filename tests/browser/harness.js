@@ -65,6 +65,7 @@ export function flow(name, run, { skip, needsChromium, browserArgs, ownTab = bro
     const tab = (!ownTab && spareTab) || (await newTab(ownBrowser ?? browser, ownTab));
     if (tab === spareTab) spareTab = undefined;
     const { page, watcher } = tab;
+    await page.bringToFront();
     const addresses = [];
     const note = (request) => addresses.push(request.url());
     page.context().on("request", note);
