@@ -42,8 +42,6 @@ foreach(part hlorank_cold hlorank_core)
   endif()
 endforeach()
 
-set_source_files_properties(features/v2/fusion_graph.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-
 # The lean engine has a list of its own.
 if(EMSCRIPTEN)
   set_source_files_properties(formats/formats.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

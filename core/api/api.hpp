@@ -28,8 +28,8 @@ namespace hlorank::api {
 // The targets, with their labels, back ends and shipped models. The first is the default.
 std::string catalog();
 
-// The name of the shipped model's file, without ".hlorank". Empty arguments are the defaults.
-std::string_view shipped_model(std::string_view target, std::string_view problem);
+// The name of the file that an export takes, without ".hlorank". Empty arguments are the defaults.
+std::string_view exported_model(std::string_view target, std::string_view problem);
 
 std::string inspect(const Program& program);
 

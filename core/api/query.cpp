@@ -27,15 +27,19 @@ std::string configs_text(const Program& program, const ConfigSet& configs, size_
   return text + "]}";
 }
 
-}  // namespace
-
-std::string_view shipped_model(std::string_view target, std::string_view problem) {
+const ShippedModel& model_for(std::string_view target, std::string_view problem) {
   const Target& own = target.empty() ? targets().front() : target_named(target);
   if (problem.empty()) problem = kinds().front()->name;
   const auto found = std::ranges::find(own.models, problem, &ShippedModel::problem);
-  if (found != own.models.end()) return found->file;
+  if (found != own.models.end()) return *found;
   throw Error(ErrorCode::kInvalidConfig, "No shipped model ranks " + std::string(problem) + " configs for the " +
                                              std::string(own.name) + ". Choose another target, or bring a model.");
+}
+
+}  // namespace
+
+std::string_view exported_model(std::string_view target, std::string_view problem) {
+  return model_for(target, problem).exported;
 }
 
 std::string random_configs(const Program& program, std::string_view target, size_t count, double density) {
@@ -88,7 +92,7 @@ std::string_view Query::shipped_model() const {
                                        searchable_fields() + ". Rank its own " + name + "s with rank.");
   }
   const Target* target = options_.target != nullptr ? options_.target : configs_target_;
-  return api::shipped_model(target != nullptr ? target->name : "", kind.name);
+  return model_for(target != nullptr ? target->name : "", kind.name).file;
 }
 
 RankOptions Ranking::options_for(const Query& query, const Model& model) {

@@ -39,8 +39,13 @@ std::string catalog() {
   Json all = Json::object();
   for (const Target& target : targets()) {
     Json models = Json::object();
-    for (const auto& [problem, file] : target.models) models[std::string(problem)] = file;
-    all[std::string(target.name)] = {{"label", target.label}, {"backend", target.backend->name}, {"models", models}};
+    Json files = Json::array();
+    for (const auto& [problem, file, exported] : target.models) {
+      models[std::string(problem)] = file;
+      files.insert(files.end(), {file, exported});
+    }
+    all[std::string(target.name)] = {
+        {"label", target.label}, {"backend", target.backend->name}, {"models", models}, {"files", files}};
   }
   return dump(all);
 }

@@ -10,7 +10,8 @@
 namespace hlorank {
 namespace {
 
-constexpr std::array kTpuModels = {ShippedModel{"layout", "tpu-layout"}, ShippedModel{"tile", "tpu-tile"}};
+constexpr std::array kTpuModels = {ShippedModel{"layout", "tpu-compiler", "tpu-layout"},
+                                   ShippedModel{"tile", "tpu-tile"}};
 constexpr std::array kCpuModels = {ShippedModel{"layout", "cpu-layout"}};
 
 }  // namespace

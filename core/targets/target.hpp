@@ -16,6 +16,7 @@ struct Chip;
 struct ShippedModel {
   std::string_view problem;
   std::string_view file;
+  std::string_view exported = file;  // Programs rely on the inputs of an export, so it stays as it was released.
 };
 
 // The pins that are worth trying on one tensor.

@@ -5,7 +5,7 @@ import { root } from "./run.js";
 
 const OUTPUT = join(root, "wasm/src/catalog.ts");
 
-/** @returns {Promise<Record<string, { label: string, backend: string, models: Record<string, string> }>>} */
+/** @returns {Promise<Record<string, { label: string, backend: string, models: Record<string, string>, files: string[] }>>} */
 async function askTheCore() {
   const entryPoints = [join(root, "wasm/src/engine/core.ts")];
   const { outputFiles } = await build({ entryPoints, bundle: true, format: "esm", write: false });
@@ -19,7 +19,7 @@ export async function writeCatalog() {
   const targets = Object.entries(await askTheCore());
   const models = targets.flatMap(([, { models }]) => Object.entries(models));
   const problems = [...new Set(models.map(([problem]) => `"${problem}"`))];
-  const files = [...new Set(models.map(([, file]) => file))];
+  const files = [...new Set(targets.flatMap(([, { files }]) => files))];
   const text = `// The build writes this file from core/targets. Commit it, and do not edit it.
 
 export const TARGETS = [

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { announce } from "../lib/run.js";
+import { TIMED_LAYOUTS } from "./tpu.js";
 import { cardFlags, native } from "./trainer.js";
 
 const CORPUS = "models/data/tpu";
@@ -35,10 +36,14 @@ function check(title, model, more = []) {
 }
 
 /** @param {import("./trainer.js").Folders} folders */
-export function tpuCompiler({ scratch }) {
+export function tpuCompiler({ scratch, tpugraphs }) {
   announce("Training tpu-compiler");
   native("hlorank-train", ["learn", CORPUS, "-o", MODEL, "--8-bit", "--quiet", ...CARD]);
   check("Validation families", MODEL, ["--against", "models/tpu-layout.hlorank"]);
+  if (tpugraphs) {
+    const files = TIMED_LAYOUTS.flat().map((file) => join(tpugraphs, file));
+    console.log(`Real timings\n${native("hlorank-train", ["eval", ...files, "--model", MODEL, "--quiet"])}`);
+  }
   for (const [title, options] of Object.entries(ABLATIONS)) {
     const model = join(scratch, "ablation.hlorank");
     native("hlorank-train", ["learn", CORPUS, "-o", model, "--8-bit", "--quiet", ...options.split(" ")]);

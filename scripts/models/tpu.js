@@ -9,6 +9,12 @@ import { cardFlags, evaluate, native, report, train } from "./trainer.js";
 const DATA_SET = "TpuGraphs (Phothilimthana et al., NeurIPS 2023, CC-BY 4.0)";
 const REPOSITORY = "TpuGraphs' repository (Phothilimthana et al., NeurIPS 2023, Apache-2.0)";
 
+/** By program. */
+export const TIMED_LAYOUTS = [
+  ["default/train/unet3d.npz"],
+  ["default/valid/unet_3d.4x4.bf16.npz", "random/valid/unet_3d.4x4.bf16.npz"],
+].map((files) => files.map((file) => `npz/layout/xla/${file}`));
+
 // Fine-tuning keeps drawing simulated graphs, so that a few real ones cannot wipe out the rest.
 const FINE_TUNE = "--simulated --weight-decay 1 --learning-rate 0.001";
 
@@ -38,10 +44,7 @@ function pretrain({ scratch }, problem, options) {
 
 /** @param {Folders} folders */
 export function tpuLayout(folders) {
-  const programs = [
-    ["default/train/unet3d.npz"],
-    ["default/valid/unet_3d.4x4.bf16.npz", "random/valid/unet_3d.4x4.bf16.npz"],
-  ].map((files) => files.map((file) => realFile(folders, `npz/layout/xla/${file}`)));
+  const programs = TIMED_LAYOUTS.map((files) => files.map((file) => realFile(folders, file)));
   const { simulated, heldOut, pretrained, fold } = pretrain(folders, "layout", "--steps 600");
   /** @type {(model: string, real: string[][], more: string[]) => void} */
   const fineTune = (model, real, more) => {

@@ -66,7 +66,7 @@ test("supplied configs come back in order, with metrics and without themselves",
 test("the target is the option's, else the configs', else the model's, else the TPU", async () => {
   const modelOf = async (input, options) => (await ranker.rank(input, options)).model.name;
   const file = { target: "cpu", configs };
-  assert.equal(await modelOf(TWO_DOTS, { configs }), "tpu-layout");
+  assert.equal(await modelOf(TWO_DOTS, { configs }), "tpu-compiler");
   assert.equal(await modelOf(TWO_DOTS, { configs: file }), "cpu-layout");
   assert.equal(await modelOf(KERNEL, { configs: KERNEL_TILES }), "tpu-tile");
   const pair = [new File([TWO_DOTS], "a.hlo"), new File([JSON.stringify(file)], "a.configs.json")];
@@ -75,7 +75,7 @@ test("the target is the option's, else the configs', else the model's, else the 
   assert.equal((await ranker.rank(TWO_DOTS, { configs, model })).target, "cpu");
 
   const overruled = await ranker.rank(TWO_DOTS, { configs: file, target: "tpu" });
-  assert.equal(overruled.model.name, "tpu-layout");
+  assert.equal(overruled.model.name, "tpu-compiler");
   assert.match(overruled.warnings.join(), /configs are for the cpu/);
 });
 

@@ -1,7 +1,7 @@
 // A row of `rank --json`, its score and `apply --pick` all stand for one config.
 
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { after, test } from "node:test";
 import { createRanker } from "hlorank";
@@ -25,12 +25,14 @@ async function checkRows(path) {
     assert.match(error.code, /invalid-input|unsupported-format/, path);
   });
   if (!program) return 0;
-  const { ranking: rows } = JSON.parse(hlorank("rank", path, "--json", "--budget", BUDGET));
-  const again = await program.rank({ configs: rows.map(({ config }) => config) });
+  // The CPU's model searches a large program many times as fast.
+  const target = statSync(path).size > 60_000 ? "cpu" : "tpu";
+  const { ranking: rows } = JSON.parse(hlorank("rank", path, "--json", "--budget", BUDGET, "--target", target));
+  const again = await program.rank({ target, configs: rows.map(({ config }) => config) });
   for (const { index, score } of again.result.ranking)
     assert.equal(score, rows[index].score, `${path}: row ${index + 1}`);
 
-  const searched = await program.rank({ budget: BUDGET });
+  const searched = await program.rank({ target, budget: BUDGET });
   for (const [at, { config }] of rows.entries()) {
     assert.deepEqual(configIn((await searched.apply(at + 1, "json")).text), config, `${path}: row ${at + 1}`);
   }

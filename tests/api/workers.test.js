@@ -9,13 +9,13 @@ import { assertAgree, scoresByIndex, variedConfigs } from "./support.js";
 const text = syntheticHlo(12_000);
 const alone = await createRanker({ workers: 1 });
 const configs = JSON.stringify({ configs: await variedConfigs(alone, text, 4000) });
-const expected = scoresByIndex(await alone.rank(text, { configs }));
+const expected = scoresByIndex(await alone.rank(text, { configs, target: "cpu" }));
 const search = { input: syntheticHlo(2000), options: { target: "tpu-v5e", budget: 100 } };
 const found = await alone.rank(search.input, search.options);
 alone.dispose();
 
 /** Ranks with two engines. The caller's engine is held at a pause in its first range until the helper has begun. */
-async function rankWithHelper(t, { input = text, options = { configs }, onHelperScoring } = {}) {
+async function rankWithHelper(t, { input = text, options = { configs, target: "cpu" }, onHelperScoring } = {}) {
   const replies = [];
   let helperScoring;
   process.once("worker", (worker) => {

@@ -6,6 +6,7 @@
 
 #include "features/v2/memory.hpp"
 #include "features/v2/padding.hpp"
+#include "features/v2/respacing.hpp"
 #include "formats/read.hpp"
 #include "model/v2/model.hpp"
 #include "model/v2/problem.hpp"
@@ -205,4 +206,50 @@ TEST_CASE("a program far from the corpus gets a warning") {
   CHECK(Asked(kAligned).warnings().empty());
   const std::string huge = "f32[1048576,1048576]";
   CHECK_THAT(Asked(matmul(huge, huge, huge)).warnings(), ContainsSubstring("unlike any that the model learned from"));
+}
+
+TEST_CASE("a one-hot table is listed with its padding, though it is never stored") {
+  Asked asked(
+      R"(y = s32[1048576] parameter(0)
+z = f32[1048576,10] parameter(1)
+labels = s32[1048576,10] broadcast(y), dimensions={0}
+classes = s32[1048576,10] iota(), iota_dimension=1
+hot = pred[1048576,10] compare(labels, classes), direction=EQ
+ROOT kept = f32[1048576,10] select(hot, z, z))",
+      ", entry_computation_layout={(s32[1048576]{0}, f32[1048576,10]{1,0:T(8,128)})->f32[1048576,10]{1,0:T(8,128)}}");
+  const std::vector<PaddedTensor> padding = asked.breakdown().padding;
+  const auto one_hot = std::ranges::find(padding, "s32", [](const PaddedTensor& one) { return one.shape.type; });
+  REQUIRE(one_hot != padding.end());
+  CHECK(one_hot->padded_bytes == 512 * kMiB);
+}
+
+TEST_CASE("no pin on a reshape that only adds a dimension of size 1 gains") {
+  Asked asked(R"(a = f32[1048576,2] parameter(0)
+r = f32[1048576,2,1] reshape(a)
+n = f32[1048576,2,1] tanh(r)
+ROOT s = f32[2097152] reshape(n))");
+  const std::string order = GENERATE("[0,1,2]", "[0,2,1]", "[1,0,2]", "[1,2,0]", "[2,0,1]", "[2,1,0]");
+  CHECK(asked.time_us(R"({"r": {"output": )" + order + "}}") > asked.time_us() * (1 - *shipped().experience.error));
+}
+
+TEST_CASE("a short batch is filled from the image, unless a pin follows") {
+  Asked asked(R"(x = bf16[2,64,64,128] parameter(0)
+k = bf16[3,3,128,128] parameter(1)
+c = bf16[2,64,64,128] convolution(x, k), window={size=3x3 pad=1_1x1_1}, dim_labels=b01f_01io->b01f
+ROOT t = bf16[2,64,64,128] tanh(c))");
+  CHECK(asked.value("t").sizes[0] == 16);
+  CHECK(v2::as_written(asked.value("t")).sizes[0] == 2);
+  const v2::Forecast pinned = asked.forecast(R"({"c": {"output": [3, 2, 1, 0]}})");
+  CHECK(std::ranges::none_of(pinned.copied.flow.values, &v2::Value::is_respaced));
+}
+
+TEST_CASE("a sum over groups of channels needs no reshape") {
+  Asked asked(R"(x = f32[8,64,64,128] parameter(0)
+groups = f32[8,64,64,32,4] reshape(x)
+squares = f32[8,64,64,32,4] multiply(groups, groups)
+zero = f32[] constant(0)
+ROOT sums = f32[8,32] reduce(squares, zero), dimensions={1,2,4}, to_apply=add)",
+              "", "add {\na = f32[] parameter(0)\nb = f32[] parameter(1)\nROOT c = f32[] add(a, b)\n}\n");
+  CHECK_THROWS(asked.value("groups"));
+  CHECK(asked.value("squares").rank == 4);
 }

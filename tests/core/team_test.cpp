@@ -13,9 +13,9 @@ using namespace hlorank;
 TEST_CASE("threads give exactly the result of one") {
   const bool searches = GENERATE(true, false);
   const auto program = std::make_shared<Program>(testing::chain_of_dots(searches ? 1000 : 200));
-  const std::string configs = searches ? "" : api::random_configs(*program, "tpu", 10'000, 0.002);
+  const std::string configs = searches ? "" : api::random_configs(*program, "cpu", 10'000, 0.002);
   const api::Request request =
-      searches ? api::Request{.target = "tpu-v5e", .budget = 100} : api::Request{.configs = configs};
+      searches ? api::Request{.target = "tpu-v5e", .budget = 100} : api::Request{.target = "cpu", .configs = configs};
   const auto result_with = [&](const char* threads) {
     setenv("HLORANK_THREADS", threads, 1);  // NOLINT(concurrency-mt-unsafe)
     api::Query query(program, request);

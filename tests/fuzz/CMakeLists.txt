@@ -25,7 +25,6 @@ target_link_libraries(readers PUBLIC ZLIB::ZLIB ${ZIP_LIBRARY})
 file(GLOB_RECURSE MODELS CONFIGURE_DEPENDS ${CORE}/features/*.cpp ${CORE}/plan/*.cpp ${CORE}/nn/*.cpp ${CORE}/model/*.cpp)
 add_library(models STATIC ${MODELS})
 compile_by_folder(models)
-set_source_files_properties(${CORE}/features/v2/fusion_graph.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(models PUBLIC readers)
 
 foreach(source ${FUZZERS})

@@ -23,10 +23,10 @@ test("the Python that times configs is inside", () => {
   assert.ok(existsSync(join(installed, "trainer/measure")));
 });
 
-test("the engine and a model stay under 700 KB gzipped", () => {
-  const files = ["worker.js", "hlorank.wasm", "tpu-layout.hlorank"];
+test("the engine and the default model stay under 900 KB gzipped, which leaves the page room in 1 MB", () => {
+  const files = ["worker.js", "hlorank.wasm", "tpu-compiler.hlorank"];
   const bytes = files.reduce((sum, name) => sum + gzipSync(readFileSync(join(installed, "dist", name))).length, 0);
-  assert.ok(bytes < 700_000, `${bytes} bytes`);
+  assert.ok(bytes < 900_000, `${bytes} bytes`);
 });
 
 test("the lock file holds no download addresses", () => {

@@ -33,6 +33,15 @@ void ask_about(FusionSegment& segment, uint32_t state, const Flow& flow, int ind
   if (buffer->is_made) segment.ask(state, kJoins, buffer->joins, weight * kMinorWeight);
 }
 
+void correct_layouts(const Forecaster& forecaster, const Truth& truth, Forecast& forecast) {
+  Flow& flow = forecast.simplified.flow;
+  for (int index = 0; index < flow.size(); ++index) {
+    if (truth.layouts[index] && !flow[index].is_fixed && flow[index].rank > 1)
+      flow[index].layout = *truth.layouts[index];
+  }
+  forecaster.add_copies(forecast, std::vector<float>(flow.size(), kSureMargin));
+}
+
 Lesson lesson_of(FusionSegment& segment) {
   std::vector<std::pair<std::pair<size_t, bool>, double>> wanted(segment.weights.begin(), segment.weights.end());
   double total = 0;
@@ -56,8 +65,11 @@ std::vector<Lesson> fusion_lessons(const Net& net, const Nets& earlier, std::spa
     for (const Group& group : study.groups) {
       Forecaster forecaster(earlier, *group.chip);
       std::vector<FusionSegment> segments;
-      for (const Case& one : group.cases) {
-        const Forecast forecast = forecaster.with_layouts(study.lowered, one.choices);
+      // Each case comes twice: as it is forecast, and with the true layouts, which make its labels exact.
+      for (size_t turn = 0; turn < 2 * group.cases.size(); ++turn) {
+        const Case& one = group.cases[turn / 2];
+        Forecast forecast = forecaster.with_layouts(study.lowered, one.choices);
+        if (turn % 2 == 1) correct_layouts(forecaster, one.truth, forecast);
         const Flow& flow = forecast.copied.flow;
         const Graph graph = forecaster.fusion_question(forecast);
         std::vector<const Buffer*> buffers(flow.size());

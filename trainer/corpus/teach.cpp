@@ -21,12 +21,12 @@ struct Course {
   double dropout;
 };
 
-constexpr Course kRealKernels = {"real kernels", 100, 2, 3e-3, 0.1, 0};
+constexpr Course kRealKernels = {"real kernels", 100, 2, 3e-3, 1, 0};
 constexpr Course kLayouts = {"layouts", 8, 4, 4e-3, 0.5, 0.1};
 constexpr Course kFusion = {"fusion", 8, 4, 4e-3, 0.5, 0};
 constexpr Course kPrograms = {"programs", 6, 8, 2e-3, 0.1, 0.1};
 constexpr Course kConstants = {"constants", 12, 8, 4e-3, 0, 0};
-constexpr NetSize kKernelSize = {64, 0, 2};
+constexpr NetSize kKernelSize = {32, 0, 2};
 constexpr double kFineTuning = 0.2;  // Of the learning rate.
 
 template <class T, class Make>
@@ -50,10 +50,18 @@ class Teacher {
                   "No compile of DATA has estimates, so there are no times to learn. Collect some with estimates, or "
                   "start from a trained model with --init.");
     }
+    std::vector<Net> members;
+    if (has_kernels) members.push_back(*nets_.kernels);
+    while (!has_kernels && std::ssize(members) < options_.members) {
+      members.emplace_back(kKernelQuestion, kKernelSize, seed_of(members.size()));
+    }
+    const std::vector<Lesson> real_checks = kernel_lessons(read_timed_kernels(valid), options_.seed);
+    for (size_t member = 0; Net& net : members) {
+      const uint64_t seed = seed_of(member++);
+      take(kRealKernels, net, has_kernels, kernel_lessons(kernels, seed), real_checks, seed);
+    }
     // It also gives a time to the compiles that have no estimates.
-    Nets real{.kernels = nets_.kernels.value_or(Net(kKernelQuestion, kKernelSize, options_.seed))};
-    take(kRealKernels, *real.kernels, has_kernels, kernel_lessons(kernels, options_.seed),
-         kernel_lessons(read_timed_kernels(valid), options_.seed), options_.seed);
+    const Nets real{.kernels = has_kernels ? members[0] : averaged(members)};
     nets_.kernels = real.kernels;
     studies_ = {read_studies(train, real, options_.threads), read_studies(valid, real, options_.threads)};
 
@@ -63,8 +71,7 @@ class Teacher {
       return fusion_lessons(*nets_.fusion, {nets_.layouts}, studies, options_.segment_nodes);
     });
 
-    Net net = *real.kernels;
-    auto [own, checks] = lessons([&](auto studies) { return program_lessons(net, nets_, studies); });
+    auto [own, checks] = lessons([&](auto studies) { return program_lessons(members[0], nets_, studies); });
     for (uint64_t turn = 1, programs = own.size(); !kernels.empty() && 2 * own.size() < 3 * programs; ++turn) {
       std::ranges::move(kernel_lessons(kernels, options_.seed + turn), std::back_inserter(own));
     }
@@ -73,13 +80,18 @@ class Teacher {
       for (size_t row = 0; row < features.rows; ++row) nets_.experience.meet({features.row(row), features.columns});
     }
     const bool fits_constants = options_.without.contains("kernels");
-    if (fits_constants) net = only_constants(own);
-    take(fits_constants ? kConstants : kPrograms, net, has_kernels && !fits_constants, own, checks, options_.seed);
-    nets_.kernels = net;
+    if (fits_constants) members = {only_constants(own)};
+    for (size_t member = 0; Net& net : members) {
+      take(fits_constants ? kConstants : kPrograms, net, has_kernels && !fits_constants, own, checks,
+           seed_of(member++));
+    }
+    nets_.kernels = members.size() == 1 ? members[0] : averaged(members);
     if (!valid.empty()) nets_.experience.error = score_error(nets_, studies_[1]);
   }
 
  private:
+  uint64_t seed_of(size_t member) const { return options_.seed + (1000 * member); }
+
   // A network that sees only the chip and the kind of kernel has one constant for each of those and each term.
   Net only_constants(std::vector<Lesson>& lessons) const {
     for (Lesson& lesson : lessons) {
@@ -115,7 +127,8 @@ class Teacher {
     if (is_trained) return take(course, *net, true, own, checks, options_.seed);
     // With so few programs, one network's choices depend much on its seed.
     std::vector<Net> members;
-    for (uint64_t seed = options_.seed; std::ssize(members) < options_.members; seed += 1000) {
+    while (std::ssize(members) < options_.members) {
+      const uint64_t seed = seed_of(members.size());
       take(course, members.emplace_back(question, net->size, seed), false, own, checks, seed);
     }
     net = averaged(members);

@@ -14,7 +14,7 @@ struct TeachOptions {
   double passes = 1;  // Times the usual number.
   int width = 32;
   int rounds = 2;   // Of the layout network. The fusion network has one fewer.
-  int members = 3;  // Of each of those two.
+  int members = 3;  // Of each network.
   size_t segment_nodes = 1024;
   std::set<std::string> without;  // Stages where the rule stays. For kernels, the rule's constants are fitted.
   uint64_t seed = 1;

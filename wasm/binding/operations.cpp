@@ -78,7 +78,7 @@ HLORANK_OPERATION(reader_finish) {
 }
 
 HLORANK_OPERATION(model_shipped) {
-  return dump(api::shipped_model(call.args.value("target", ""), call.args.value("problem", "")));
+  return dump(api::exported_model(call.args.value("target", ""), call.args.value("problem", "")));
 }
 
 HLORANK_OPERATION(model_read) { return dump(keep<Model>(read_model(call.input))); }

@@ -15,8 +15,8 @@ export const DEFAULT_TARGET = TARGETS[0].name;
 export const PROBLEMS = ["layout", "tile"] as const;
 
 export const modelUrls = (): Record<string, string> => ({
+  "tpu-compiler": new URL("./tpu-compiler.hlorank", import.meta.url).href,
   "tpu-layout": new URL("./tpu-layout.hlorank", import.meta.url).href,
   "tpu-tile": new URL("./tpu-tile.hlorank", import.meta.url).href,
   "cpu-layout": new URL("./cpu-layout.hlorank", import.meta.url).href,
-  "tpu-compiler": new URL("./tpu-compiler.hlorank", import.meta.url).href,
 });

@@ -86,4 +86,10 @@ struct Layout {
   bool operator==(const Layout&) const = default;
 };
 
+inline uint64_t hash_of(const Layout& layout) {
+  uint64_t hash = (layout.unit_lane ? 2 : 0) + (layout.unit_sublane ? 1 : 0) + 4;
+  for (const int axis : layout.order) hash = (hash * 19) + axis + 2;
+  return hash;
+}
+
 }  // namespace hlorank::v2

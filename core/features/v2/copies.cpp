@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "features/v2/layout_rules.hpp"
+#include "features/v2/padding.hpp"
 #include "features/v2/reshape.hpp"
+#include "features/v2/respacing.hpp"
 
 namespace hlorank::v2 {
 namespace {
@@ -18,7 +20,10 @@ class Copier {
   Copied run() {
     std::vector<Edge> edges;
     for (int index = 0; index < in_.size(); ++index) {
-      if (in_[index].is(Kind::kPin)) continue;
+      if (in_[index].is(Kind::kPin)) {
+        note_padding(index);
+        continue;
+      }
       edges.clear();
       for (const Edge& edge : in_.operands(index)) {
         edges.push_back(edge.source > index ? edge : read(index, edge, in_[index].runs, edges.empty()));
@@ -47,6 +52,16 @@ class Copier {
     return out_.flow.add(value, edges);
   }
 
+  // The compiler may keep a pinned layout where the forecast does not, which is dear if that pads much.
+  void note_padding(int pin) {
+    const Value& value = in_[pin];
+    int held = pin;
+    while (in_[held].is(Kind::kPin)) held = in_.operands(held)[0].source;
+    float& padding = out_.flow[renamed_[held]].pinned_padding;
+    const double least = padded_bytes(value, compact_layout(value), value.bits);
+    padding = std::max(padding, static_cast<float>(padded_bytes(value) - least));
+  }
+
   // A copy of a copy is one copy, so only the last of a chain of pins counts.
   Edge read(int user, Edge edge, double runs, bool is_first) {
     Layout layout = needed_by(in_, user, in_[user].layout, edge, in_[edge.source].layout);
@@ -63,11 +78,15 @@ class Copier {
     const bool overwrites = is_first && (reader.is(Kind::kUpdate, Kind::kScatter, Kind::kResult) ||
                                          (reader.is(Kind::kCarry) && reader.edge_count == 2));
     const bool must_stay = overwrites && source.is(Kind::kArgument) && !source.is_donated;
-    if (source.rank == 0 || (layout == source.layout && !must_stay)) return edge;
+    const bool respaces = is_first && reader.is(Kind::kProduct) && reader.is_respaced && !source.is_respaced;
+    if (source.rank == 0 || (layout == source.layout && !must_stay && !respaces)) return edge;
     for (int copy = last_copy_[origin]; copy >= 0; copy = earlier_copy_[copy]) {
-      if (out_.flow[copy].layout == layout && out_.flow[copy].runs == runs) return {copy, edge.to, edge.bits};
+      const Value& made = out_.flow[copy];
+      if (made.layout == layout && made.runs == runs && made.is_respaced == (respaces || source.is_respaced)) {
+        return {copy, edge.to, edge.bits};
+      }
     }
-    Value copy = shaped_like(source, Kind::kCopy);
+    Value copy = respaces ? respaced_operand(in_, user, {origin, edge.to}) : shaped_like(source, Kind::kCopy);
     copy.is_chosen = out_.flow[edge.source].is_chosen;
     copy.opcode = Opcode::kCopy;
     copy.layout = layout;

@@ -79,9 +79,11 @@ Value shaped_like(const Value& model, Kind kind) {
               .bits = model.bits,
               .full_rank = model.full_rank,
               .is_float = model.is_float,
+              .is_respaced = model.is_respaced,
               .dimensions = model.dimensions,
               .site = model.site,
               .runs = model.runs,
+              .respacing = model.respacing,
               .layout = model.layout,
               .is_chosen = model.is_chosen,
               .kernel = model.kernel};
@@ -93,6 +95,7 @@ Value shaped_like(const Value& model, Kind kind, const Axes& axes) {
   Value value = shaped_like(model, kind);
   value.axes = 0;
   value.sizes = {};
+  value.respacing = {};
   for (const int axis : axes) value.add_axis(model.sizes[axis], Role::kPlain);
   value.rank = value.full_rank = value.axes;
   value.dimensions = Axes::identity(value.rank);

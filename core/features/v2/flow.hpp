@@ -72,9 +72,10 @@ struct Value {
   uint8_t bits = 0;
   uint8_t full_rank = 0;  // With the dimensions of size 1.
   bool is_float = false;
-  bool is_fixed = false;    // The layout is stated.
-  bool is_donated = false;  // Of an argument, and of the result that takes its buffer.
-  bool is_grouped = false;  // Of a convolution.
+  bool is_fixed = false;     // The layout is stated.
+  bool is_donated = false;   // Of an argument, and of the result that takes its buffer.
+  bool is_grouped = false;   // Of a convolution.
+  bool is_respaced = false;  // See respacing.hpp.
   std::array<uint32_t, kMaxAxes> sizes{};
   std::array<Role, kMaxAxes> roles{};
   Axes dimensions;  // Of each axis of the result, in the instruction's shape.
@@ -86,10 +87,18 @@ struct Value {
   double runs = 1;
   double work = 0;  // A product's multiply-adds, a window's taps, the bytes that a collective sends, a loop's trips.
 
+  struct Respacing {
+    int8_t batch = kNoAxis;
+    int8_t side = kNoAxis;
+    uint32_t batch_size = 0;  // As the program has them.
+    uint32_t side_size = 0;
+  } respacing;
+
   Layout layout;
   int8_t contraction = kNoAxis;  // The contracted axis that goes into the matrix unit.
   uint8_t tile_rows = 0;         // If stated.
   bool is_chosen = false;        // The config sets its layout, or that of a copy of it.
+  float pinned_padding = 0;      // The bytes that its worst pin adds, over the least padded layout.
   bool is_stored = false;
   bool is_fast = false;        // It lies in the memory beside the core,
   bool is_prefetched = false;  // or is brought there before it is read.

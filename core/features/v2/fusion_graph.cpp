@@ -10,15 +10,15 @@
 namespace hlorank::v2 {
 namespace {
 
-enum Relation : uint8_t {
-  kSelf,
+enum FusionRelation : uint8_t {
+  kItself,
   kFirstOperand,
-  kOperands,
+  kFullOperands,
   kSmallOperands,
-  kUsers,
+  kFullUsers,
   kSpreadUsers,
-  kUpstream,
-  kDownstream
+  kBefore,
+  kAfter
 };
 
 constexpr size_t kMostNeighbours = 8;
@@ -31,6 +31,10 @@ std::span<const T> few(std::span<const T> items) {
 
 bool is_spread(const Flow& flow, int user, const Edge& edge) {
   return flow[user].is(Kind::kMap, Kind::kBroadcast) && edge.to.size() < flow[user].rank;
+}
+
+bool respaces(const Flow& flow, int index) {
+  return flow[index].is(Kind::kCopy) && flow[index].is_respaced && !flow[flow.operands(index)[0].source].is_respaced;
 }
 
 bool stands_alone(const Flow& flow, int index) {
@@ -73,7 +77,7 @@ void describe(Graph& graph, const Flow& flow, int index, const Chip& chip) {
   graph.add_log(value.size_of(value.layout.sublane()), 7, 3);
   graph.flag(value.runs > 1);
   graph.flag(value.is_donated);
-  graph.flag(value.opcode == Opcode::kConvolution);
+  graph.add(value.is_respaced ? -1 : value.opcode == Opcode::kConvolution ? 1 : 0);
   graph.flag(value.is_grouped);
   graph.flag(is_alias(value));
   graph.add(value.is(Kind::kMap) ? static_cast<int>(effort_of(value.opcode)) : 0);
@@ -139,7 +143,7 @@ void describe(Graph& graph, const Flow& flow, int index, const Chip& chip) {
 bool must_be_stored(const Flow& flow, int index) {
   const Value& value = flow[index];
   if (value.is(Kind::kArgument, Kind::kConstant, Kind::kCarry, Kind::kResult, Kind::kTwin, Kind::kCustom)) return true;
-  if (value.rank == 0) return true;
+  if (value.rank == 0 || respaces(flow, index)) return true;
   return std::ranges::any_of(flow.uses(index), [&](const Use& use) {
     if (flow[use.user].is(Kind::kGather) && use.edge == flow[use.user].first_edge) return true;
     return flow[use.user].is(Kind::kCarry, Kind::kResult, Kind::kTwin, Kind::kCustom) ||
@@ -179,6 +183,7 @@ Graph fusion_graph(const Flow& flow, std::span<const float> by_rule, std::span<c
   const std::vector<double> alive = bytes_alive(flow, by_rule);
   Graph graph;
   graph.features.reserve(flow.size() * kFusionFeatures);
+  graph.messages.reserve(flow.size() * size_t{10});
   for (int index = 0; index < flow.size(); ++index) {
     graph.first_node.push_back(index);
     describe(graph, flow, index, chip);
@@ -191,17 +196,19 @@ Graph fusion_graph(const Flow& flow, std::span<const float> by_rule, std::span<c
     graph.flag(flow[index].is_chosen);
     graph.flag(flow[index].layout.has_units());
 
-    graph.hear(index, kSelf);
+    graph.hear(index, kItself);
     for (bool is_first = true; const Edge& edge : few(flow.operands(index))) {
       const bool is_ordered = is_first && !flow[index].is(Kind::kMap, Kind::kConcatenate);
-      graph.hear(edge.source, is_spread(flow, index, edge) ? kSmallOperands : is_ordered ? kFirstOperand : kOperands);
+      graph.hear(edge.source, is_spread(flow, index, edge) ? kSmallOperands
+                              : is_ordered                 ? kFirstOperand
+                                                           : kFullOperands);
       is_first = false;
     }
     for (const Use& use : few(flow.uses(index))) {
-      graph.hear(use.user, is_spread(flow, use.user, flow.edges[use.edge]) ? kSpreadUsers : kUsers);
+      graph.hear(use.user, is_spread(flow, use.user, flow.edges[use.edge]) ? kSpreadUsers : kFullUsers);
     }
-    for (const Landmark& landmark : upstream.of(index)) graph.hear(landmark.value, kUpstream);
-    for (const Landmark& landmark : downstream.of(index)) graph.hear(landmark.value, kDownstream);
+    for (const Landmark& landmark : upstream.of(index)) graph.hear(landmark.value, kBefore);
+    for (const Landmark& landmark : downstream.of(index)) graph.hear(landmark.value, kAfter);
     graph.close(flow[index].kind);
   }
   graph.first_node.push_back(flow.size());

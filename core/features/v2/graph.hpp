@@ -20,12 +20,14 @@ struct Graph {
   };
 
   std::vector<float> features;  // A row for each node.
+  std::vector<uint32_t> rows;   // Where nodes share rows, each one's. Else empty.
   std::vector<uint32_t> kinds;
   std::vector<uint32_t> offsets{0};  // By node: its range of messages.
   std::vector<Message> messages;
   std::vector<int> first_node;  // By value, and one more: its range of nodes.
 
   size_t nodes() const { return kinds.size(); }
+  size_t row_of(size_t node) const { return rows.empty() ? node : rows[node]; }
   size_t columns() const { return kinds.empty() ? 0 : features.size() / kinds.size(); }
   bool has(int value) const { return first_node[value + 1] > first_node[value]; }
 

@@ -45,6 +45,7 @@ class Inliner {
         made_(module.instructions.size()) {}
 
   std::vector<StatedSharding> run() {
+    flow_.values.reserve(module_.instructions.size() + (module_.instructions.size() / 8));
     count_runs();
     const Computation& entry = module_.computations[module_.entry];
     std::vector<int> arrays;

@@ -41,28 +41,19 @@ struct Product {
   double depth = 1;
   double blocks = 1;  // and all other axes repeat them.
   bool rows_in_lanes = false;
-  bool is_respaced = false;
   int value = -1;
 };
 
-// The compiler moves a part of the space into a short batch, before all else.
-bool is_respaced(const Value& value) {
-  if (value.opcode != Opcode::kConvolution || value.kernel >= 0) return false;
-  double batch = 1;
-  for (int axis = 0; axis < value.rank; ++axis) batch *= value.roles[axis] == Role::kLeft ? value.sizes[axis] : 1;
-  return batch < kSublanes;
-}
-
 Product product_of(const Flow& flow, int index, const Chip& chip) {
   const Value& value = flow[index];
-  Product product{.is_respaced = is_respaced(value), .value = index};
+  Product product{.value = index};
   for (const int axis : {value.layout.order[1], value.layout.order[0]}) {
     if (axis < 0 || (value.roles[axis] == Role::kSpatial && value.kernel >= 0)) continue;
     const bool is_column = value.roles[axis] == Role::kRight;
     (is_column ? product.columns : product.rows) = value.sizes[axis];
     product.rows_in_lanes = !is_column && axis == value.layout.lane();
   }
-  if (product.is_respaced && product.rows < kSublanes) product.rows *= kSublanes;
+  if (value.is_respaced && product.rows < kSublanes) product.rows *= kSublanes;
   int contraction = value.contraction;
   for (int axis = value.rank; contraction < 0 && axis < value.axes; ++axis) {
     if (value.roles[axis] == Role::kContracted) contraction = axis;
@@ -103,10 +94,12 @@ class KernelWriter {
     outputs_.clear();
     products_.clear();
     sent_ = 0;
+    pinned_padding_ = 0;
     copy_ = -1;
     for (const int index : kernel.members) {
       member_of_[index] = number_;
       side_[index] = kJobs;
+      pinned_padding_ += flow_[index].pinned_padding;
     }
     for (auto member = kernel.members.rbegin(); member != kernel.members.rend(); ++member) {
       count_work(*member);
@@ -114,6 +107,7 @@ class KernelWriter {
     }
     for (Port& input : inputs_) {
       input.bytes *= std::min(std::exchange(read_[input.value], 0), 1.0);
+      if (flow_[input.value].is(Kind::kArgument)) pinned_padding_ += flow_[input.value].pinned_padding;
       jobs_[kLoads] += input.bytes / kRegisterBytes;
     }
     for (const int index : kernel.outputs) {
@@ -251,6 +245,7 @@ class KernelWriter {
     }
     for (const Product& product : products_) cycles[kMatrixUnit] += product.cycles;
     for (int job = 0; job < kJobs; ++job) cycles[kVectorUnit] += jobs_[job] * kCycles[job] / chip_.cores;
+    cycles[kPins] = pinned_padding_ / main_rate / 4;
     if (sent_ > 0) cycles[kLinks] = (1 + (sent_ / chip_.link_gb_per_s / 1e3)) * chip_.clock_mhz;
     Terms result;
     for (int term = 0; term < kTerms; ++term) result[term] = static_cast<float>(chip_.microseconds(cycles[term]));
@@ -307,7 +302,8 @@ class KernelWriter {
     };
     const auto doubt = [&](int index, FusionOutput which) { return 1 - (std::abs(logit(index, which)) / 4); };
     graph.flag(true);
-    graph.flag(!products_.empty() && products_[0].is_respaced);
+    const auto is_respaced = [&](int index) { return flow_[index].is_respaced; };
+    graph.flag(std::ranges::any_of(kernel.members, is_respaced));
     const int root = outputs_[0].value;
     graph.add(must_be_stored(flow_, root) ? 0 : doubt(root, kStored));
     graph.add(doubt(root, kJoins));
@@ -347,9 +343,10 @@ class KernelWriter {
     const Terms& own = out_.terms.emplace_back(terms());
     graph.add_chip(chip_);
     double sum = 0;
-    for (const float term : own) sum += term;
+    const auto physical = std::span(own).first(kPins);
+    for (const float term : physical) sum += term;
     graph.add_log(sum * chip_.clock_mhz, 15, 3);
-    for (const float term : own) {
+    for (const float term : physical) {
       graph.add(2 * term / sum);
       graph.add(std::max(Graph::rough_log2(term / sum), -8.0F) / 4 + 1);
     }
@@ -396,6 +393,7 @@ class KernelWriter {
   std::vector<Port> outputs_;
   std::vector<Product> products_;
   double sent_ = 0;
+  double pinned_padding_ = 0;
   int copy_ = -1;  // The largest.
 };
 

@@ -13,7 +13,7 @@ namespace hlorank::v2 {
 inline constexpr size_t kKernelFeatures = 112;
 
 // A kernel's time is a sum of these, in microseconds at the chip's peak rates, each scaled by an output of the network.
-enum Term : uint8_t { kStart, kMainMemory, kMatrixUnit, kVectorUnit, kFastMemory, kLinks, kPrefetches, kTerms };
+enum Term : uint8_t { kStart, kMainMemory, kMatrixUnit, kVectorUnit, kFastMemory, kLinks, kPrefetches, kPins, kTerms };
 using Terms = std::array<float, kTerms>;
 
 // How a predicted kernel came about. Both are empty for a compiled one.

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "base/portable_math.hpp"
 #include "features/v2/copies.hpp"
 #include "features/v2/fusion_graph.hpp"
 #include "features/v2/padding.hpp"
@@ -12,17 +13,22 @@ namespace hlorank::v2 {
 namespace {
 
 // The compiler has such a limit too, and it keeps the work here linear.
-constexpr int kMostMembers = 128;
+constexpr size_t kMostMembers = 256;
 
 class Fuser {
  public:
   Fuser(Flow& flow, std::span<const float> outputs)
-      : flow_(flow), outputs_(outputs), seen_by_(flow.size(), -1), last_kernel_(flow.size(), -1) {}
+      : flow_(flow),
+        outputs_(outputs),
+        most_members_(flow.size(), 1),
+        seen_by_(flow.size(), -1),
+        last_kernel_(flow.size(), -1) {}
 
   std::vector<Fused> run() {
+    const std::vector<bool> is_stored = stored_values();
     for (int index = 0; index < flow_.size(); ++index) {
       Value& value = flow_[index];
-      value.is_stored = says(index, kStored) || must_be_stored(flow_, index);
+      value.is_stored = is_stored[index];
       value.is_fast = says(index, kFast) && !value.is(Kind::kArgument, Kind::kConstant, Kind::kResult);
       for (const Use& use : flow_.uses(index)) value.is_fast = value.is_fast && !flow_[use.user].is(Kind::kResult);
       value.is_prefetched = !value.is_fast && says(index, kPrefetched);
@@ -33,7 +39,12 @@ class Fuser {
         value.is_prefetched = source.is_prefetched;
         value.bits = source.bits;
       } else if (is_computed(index)) {
+        for (const Edge& edge : flow_.operands(index)) {
+          most_members_[index] += flow_[edge.source].is_stored ? 0 : most_members_[edge.source];
+        }
+        if (!value.is_stored && most_members_[index] < kMostMembers) continue;
         const std::vector<int> members = cone_of(index);
+        most_members_[index] = members.size();
         value.is_stored = value.is_stored || members.size() >= kMostMembers;
         if (value.is_stored) add_output(index, members);
       }
@@ -47,6 +58,33 @@ class Fuser {
 
  private:
   bool says(int index, FusionOutput which) const { return outputs_[(index * kFusionOutputs) + which] > 0; }
+
+  // The network is surer that a run of elementwise work has a buffer than of where. So each run gets as many as its
+  // chances add up to, at its likeliest values.
+  std::vector<bool> stored_values() const {
+    const auto logit = [&](int index) { return outputs_[(index * kFusionOutputs) + kStored]; };
+    std::vector<bool> is_stored(flow_.size());
+    std::vector<int> run_of(flow_.size());
+    std::vector<double> expected(flow_.size());
+    std::vector<int> open;
+    for (int index = flow_.size() - 1; index >= 0; --index) {
+      run_of[index] = index;
+      is_stored[index] = must_be_stored(flow_, index);
+      if (is_stored[index] || flow_.uses(index).empty()) continue;
+      const int first = flow_.uses(index)[0].user;
+      const auto goes_on = [&](const Use& use) {
+        const Value& user = flow_[use.user];
+        return run_of[use.user] == run_of[first] && !is_stored[use.user] && user.rank == flow_[index].rank &&
+               user.is(Kind::kMap);
+      };
+      if (std::ranges::all_of(flow_.uses(index), goes_on)) run_of[index] = run_of[first];
+      expected[run_of[index]] += 1 / (1 + portable::exp(-logit(index)));
+      open.push_back(index);
+    }
+    std::ranges::stable_sort(open, std::greater(), logit);
+    for (const int index : open) is_stored[index] = expected[run_of[index]]-- > 0.5;
+    return is_stored;
+  }
 
   // Arithmetic on single numbers runs on the scalar unit, beside the kernels.
   bool is_computed(int index) const {
@@ -100,6 +138,7 @@ class Fuser {
 
   Flow& flow_;
   std::span<const float> outputs_;
+  std::vector<size_t> most_members_;  // By value: a bound on the size of its cone.
   std::vector<int> seen_by_;
   std::vector<int> last_kernel_;
   std::vector<int> inputs_;  // Of the last cone.
@@ -133,6 +172,11 @@ int lone_copy(const Flow& flow, const Fused& kernel) {
     }
   }
   return copy;
+}
+
+const Value& owner_of(const Flow& flow, const Fused& kernel) {
+  const auto product = std::ranges::find(kernel.members, Kind::kProduct, [&](int index) { return flow[index].kind; });
+  return flow[product == kernel.members.end() ? kernel.outputs[0] : *product];
 }
 
 int buffer_of(const Flow& flow, int index) {

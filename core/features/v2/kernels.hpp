@@ -22,6 +22,9 @@ std::vector<Fused> stated_kernels(const Flow& flow);
 // If the kernel only changes a layout, the copy that does it; else -1.
 int lone_copy(const Flow& flow, const Fused& kernel);
 
+// The value that a kernel's time is put down to.
+const Value& owner_of(const Flow& flow, const Fused& kernel);
+
 // The value whose buffer this one names.
 int buffer_of(const Flow& flow, int index);
 

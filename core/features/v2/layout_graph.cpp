@@ -1,6 +1,7 @@
 #include "features/v2/layout_graph.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "features/v2/layout_rules.hpp"
 #include "features/v2/padding.hpp"
@@ -29,7 +30,10 @@ class Writer {
     for (const Value& value : flow_.values) {
       graph_.first_node.push_back(graph_.first_node.back() + (value.axes > 1 ? value.axes : 0));
     }
-    graph_.features.reserve(graph_.first_node.back() * kLayoutFeatures);
+    const size_t nodes = graph_.first_node.back();
+    const bool shares_rows = nodes > kMostOwnRows;
+    if (!shares_rows) graph_.features.reserve(nodes * kLayoutFeatures);
+    graph_.messages.reserve(nodes * kUsualMessages);
     for (int index = 0; index < flow_.size(); ++index) {
       if (!graph_.has(index)) continue;
       const Layout compact = compact_layout(flow_[index]);
@@ -42,11 +46,33 @@ class Writer {
         connect(index, axis);
         graph_.close(flow_[index].kind);
       }
+      if (shares_rows) share_rows_from(start);
     }
     return std::move(graph_);
   }
 
  private:
+  static constexpr size_t kMostOwnRows = 100'000;
+  static constexpr size_t kUsualMessages = 10;
+
+  // Keeps only those of the last rows that are new.
+  void share_rows_from(size_t start) {
+    std::vector<float>& features = graph_.features;
+    size_t kept = start;
+    for (size_t at = start; at < features.size(); at += kLayoutFeatures) {
+      uint64_t hash = 0;
+      for (const float value : std::span(features).subspan(at, kLayoutFeatures)) {
+        hash = std::rotl((hash + std::bit_cast<uint32_t>(value) + 1) * 0x9e3779b97f4a7c15ULL, 29);
+      }
+      const auto [row, is_new] = known_rows_.try_emplace(hash, kept / kLayoutFeatures);
+      graph_.rows.push_back(row->second);
+      if (!is_new) continue;
+      if (kept < at) std::copy_n(&features[at], kLayoutFeatures, &features[kept]);
+      kept += kLayoutFeatures;
+    }
+    features.resize(kept);
+  }
+
   void describe_value(int index) {
     const Value& value = flow_[index];
     graph_.add_chip(chip_);
@@ -54,7 +80,7 @@ class Writer {
     graph_.add_log(value.bits, 4, 1);
     graph_.add((value.rank - 3) / 2.0);
     graph_.add_log(std::min<double>(flow_.uses(index).size(), kMostUsers) + 1, 1, 1);
-    graph_.flag(value.opcode == Opcode::kConvolution);
+    graph_.add(value.is_respaced ? -1 : value.opcode == Opcode::kConvolution ? 1 : 0);
     graph_.flag(value.is_grouped);
     graph_.flag(value.is_fixed);
     graph_.flag(value.is_donated);
@@ -176,6 +202,7 @@ class Writer {
   Landmarks upstream_;
   Landmarks downstream_;
   Graph graph_;
+  std::unordered_map<uint64_t, uint32_t> known_rows_;  // By hash.
 };
 
 }  // namespace

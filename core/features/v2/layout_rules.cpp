@@ -267,7 +267,8 @@ std::vector<Layout> layouts_by_rule(Flow& flow) {
     }
     known.spread();
   }
-  for (const Kind kind : {Kind::kArgument, Kind::kResult, Kind::kCustom}) known.seed_stated(kind);
+  for (const Kind kind : {Kind::kReshape, Kind::kCarry, Kind::kArgument, Kind::kResult, Kind::kCustom})
+    known.seed_stated(kind);
   known.spread();
   for (int index = 0; index < flow.size(); ++index) {
     const Value& value = flow[index];

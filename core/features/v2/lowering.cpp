@@ -51,8 +51,8 @@ bool is_compiled_for_tpu(const Module& module) {
          (module.attributes.get(attr::kIsScheduled) || std::ranges::any_of(module.instructions, is_late));
 }
 
-Lowered lower(const Module& module) {
-  Lowered lowered{.is_compiled = is_compiled_for_tpu(module)};
+Lowered lower(const Module& module, bool is_rewritten) {
+  Lowered lowered{.is_compiled = !is_rewritten && is_compiled_for_tpu(module), .is_rewritten = is_rewritten};
   const auto unbounded = std::ranges::find_if(module.instructions, [](const Instruction& one) {
     return std::ranges::count(one.shape.dynamic, DimensionKind::kUnbounded) > 0;
   });

@@ -13,12 +13,13 @@ struct Lowered {
   Flow flow;
   std::vector<Site> sites;
   std::vector<std::string> warnings;
-  bool is_compiled = false;  // Layouts, copies and kernels are then the file's.
+  bool is_compiled = false;   // Layouts, copies and kernels are then the file's.
+  bool is_rewritten = false;  // It is what layout assignment reads, as a graph of TpuGraphs is.
 };
 
 // Whether the TPU compiler has been through it.
 bool is_compiled_for_tpu(const Module& module);
 
-Lowered lower(const Module& module);
+Lowered lower(const Module& module, bool is_rewritten = false);
 
 }  // namespace hlorank::v2

@@ -5,7 +5,9 @@
 #include <unordered_map>
 
 #include "base/hash.hpp"
+#include "features/v2/padding.hpp"
 #include "features/v2/reshape.hpp"
+#include "features/v2/respacing.hpp"
 
 namespace hlorank::v2 {
 namespace {
@@ -15,11 +17,11 @@ Edge edge_of(const View& view) { return {view.value, view.to, view.bits}; }
 class Simplifier {
  public:
   Simplifier(const Lowered& lowered, const Choices& choices)
-      : lowered_(lowered), in_(lowered.flow), pinned_(in_.size()), is_alone_(in_.size()) {
+      : lowered_(lowered), in_(lowered.flow), pinned_(in_.size()), is_alone_(in_.size()), follows_setting_(in_.size()) {
     for (const Choices::Pin& pin : choices.pins) pins_[pin.instruction].push_back(&pin);
     for (const Choices::Argument& argument : choices.arguments) arguments_[argument.number] = &argument;
     views_.resize(in_.size());
-    out_.values.reserve(in_.size() / 2);
+    out_.values.reserve(in_.size() + (in_.size() / 8));
     known_.assign(std::bit_ceil(static_cast<size_t>(4 * in_.size() + 8 * choices.pins.size() + 16)), {0, -1});
   }
 
@@ -31,6 +33,7 @@ class Simplifier {
       out_.edges[out_[carry].first_edge + 1] = next;
     }
     const std::vector<int> renamed = out_.finish();
+    if (!lowered_.is_compiled && !lowered_.is_rewritten) respace(out_);
     for (View& view : views_) {
       for (auto split = split_products_.find(view.value); split != split_products_.end();) {
         view = {.value = split->second};
@@ -59,6 +62,32 @@ class Simplifier {
     return add(pin, {{filled(view, shape)}});
   }
 
+  // A reshape's operand follows from its result. A wish gives way to a setting upstream, unless it pads no more.
+  bool is_overruled(const Value& user, int source, const Dims& order) const {
+    if (!user.is(Kind::kProduct)) return true;
+    if (!follows_setting_[source] || order.size() < 2) return false;
+    Dims swapped = order;
+    std::swap(swapped[0], swapped[1]);
+    const Value& operand = in_[source];
+    return padded_bytes(operand, layout_from(operand, order), operand.bits) >
+           padded_bytes(operand, layout_from(operand, swapped), operand.bits);
+  }
+
+  void settle(int index, const Dims* order) {
+    const Value& value = in_[index];
+    const auto hands_on = [&](const Edge& edge) {
+      return follows_setting_[edge.source] && edge.to.size() >= value.rank;
+    };
+    follows_setting_[index] = order != nullptr || (value.is(Kind::kCarry) && value.is_fixed) ||
+                              std::ranges::any_of(in_.operands(index), hands_on);
+    const View& view = views_[index];
+    if (order == nullptr || view.value < 0) return;
+    Value& made = out_[view.value];
+    if (made.site != value.site || made.kind != value.kind || view.to != Axes::identity(value.rank)) return;
+    made.layout = layout_from(value, *order);
+    made.is_fixed = true;
+  }
+
   void visit(int index) {
     const Value& value = in_[index];
     const std::span<const Edge> edges = in_.operands(index);
@@ -66,7 +95,8 @@ class Simplifier {
     bool is_alone = edges.size() == 1 && is_alone_[edges[0].source];
     for (int place = 0; const Edge& edge : edges) {
       View view = edge.source > index ? pinned_[edges[0].source] : pinned_[edge.source];
-      if (const Dims* order = pin_of(value, place++)) {
+      const Dims* order = pin_of(value, place++);
+      if (order != nullptr && !(lowered_.is_rewritten && is_overruled(value, edge.source, *order))) {
         view = pinned(view, in_[edge.source], *order, value);
         is_alone = false;
       }
@@ -74,9 +104,14 @@ class Simplifier {
     }
     views_[index] = pinned_[index] = make(index, is_alone);
     const Dims* order = pin_of(value, -1);
-    if (order != nullptr) pinned_[index] = pinned(views_[index], value, *order, value);
+    if (lowered_.is_rewritten) {
+      settle(index, order);
+    } else if (order != nullptr) {
+      pinned_[index] = pinned(views_[index], value, *order, value);
+    }
     const bool passes = value.is(Kind::kView, Kind::kReshape) && is_alone;
-    is_alone_[index] = order == nullptr && in_.uses(index).size() == 1 && (value.is(Kind::kProduct) || passes);
+    is_alone_[index] = order == nullptr && !lowered_.is_rewritten && in_.uses(index).size() == 1 &&
+                       (value.is(Kind::kProduct) || passes);
   }
 
   // `is_alone` says that the operand is a product that nothing else uses.
@@ -98,7 +133,8 @@ class Simplifier {
     if (value.is(Kind::kReshape) && rewrites) return reshaped(operands_[0].then(edges[0]), value, is_alone);
     if (value.is(Kind::kArgument, Kind::kResult)) choose_layout(value);
 
-    const bool is_plain_dot = rewrites && value.opcode == Opcode::kDot && !needs_matrix_unit(value);
+    const bool is_plain_dot =
+        rewrites && !lowered_.is_rewritten && value.opcode == Opcode::kDot && !needs_matrix_unit(value);
     for (size_t place = 0; place < edges.size(); ++place) {
       const Value& shape = in_[edges[place].source > index ? index : edges[place].source];
       const bool takes_views = value.is(Kind::kMap, Kind::kStore) || is_plain_dot || shape.rank == 0;
@@ -106,6 +142,7 @@ class Simplifier {
       operands_[place] = operands_[place].then(edges[place]);
     }
     if (is_plain_dot) return multiplied(value);
+    if (value.is(Kind::kReduce) && edges.size() <= 2 && rewrites) operands_[0] = unsplit(operands_[0], value);
     if (value.is(Kind::kMap)) return mapped(value, operands_);
     if (value.is(Kind::kCarry) && edges.size() == 2 && edges[1].source > index) {
       // Both edges are kept, even from a constant, so that the second can be mended.
@@ -166,6 +203,40 @@ class Simplifier {
     return add(small, operands).then({.to = covered, .bits = value.bits});
   }
 
+  // A sum over groups, as in a group norm, reads the axes before they are split, and regroups its small result.
+  View unsplit(const View& input, const Value& sum) {
+    if (input.value < 0) return input;
+    const Value read = out_[input.value];
+    const std::vector<Edge> edges(out_.operands(input.value).begin(), out_.operands(input.value).end());
+    if (!read.is(Kind::kMap, Kind::kReshape) || edges.empty()) return input;
+    const int split = read.is(Kind::kMap) ? edges[0].source : input.value;
+    const auto is_whole = [&](const Edge& edge) {
+      return edge.source == split && edge.to == Axes::identity(read.rank);
+    };
+    const Value reshape = out_[split];
+    if (!reshape.is(Kind::kReshape) || reshape.is_fixed) return input;
+    if (read.is(Kind::kMap) && !std::ranges::all_of(edges, is_whole)) return input;
+
+    const Reshape groups(reshape);
+    const Edge inner = out_.operands(split)[0];
+    View view = {.value = inner.source, .bits = std::min(inner.bits, input.bits)};
+    for (const int axis : inner.to) {
+      const Axes parts = groups.results_of(groups.group_of(axis)).then(input.to);
+      const auto kept = std::ranges::count_if(parts, [&](int part) { return part < sum.rank; });
+      if (groups.inputs_of(groups.group_of(axis)).size() != 1 || parts.size() == 0 || kept > 1) return input;
+      view.to.push_back(std::ranges::min(parts));
+    }
+    if (read.is(Kind::kReshape)) return view;
+    Value map = shaped_like(out_[inner.source], Kind::kMap);
+    map.opcode = read.opcode;
+    map.signature = read.signature;
+    map.site = read.site;
+    map.runs = read.runs;
+    map.bits = read.bits;
+    const std::vector<View> operands(edges.size(), {inner.source, Axes::identity(map.rank), inner.bits});
+    return add(map, operands).then({.to = view.to, .bits = input.bits});
+  }
+
   // The same view, of a value that has all the axes of `shape`.
   View filled(const View& view, const Value& shape) {
     if (view.to.size() == shape.rank && view.value >= 0) return view;
@@ -193,7 +264,8 @@ class Simplifier {
     }
 
     const Value source = out_[input.value];
-    if (source.is(Kind::kReshape) && input.to == inner && reshape.rank + source.axes - source.rank <= kMaxAxes) {
+    if (source.is(Kind::kReshape) && !source.is_fixed && input.to == inner &&
+        reshape.rank + source.axes - source.rank <= kMaxAxes) {
       const Edge edge = out_.operands(input.value)[0];
       Axes shifted = Axes::unmapped(source.rank);
       std::fill(reshape.sizes.begin() + reshape.rank, reshape.sizes.end(), 0);
@@ -287,6 +359,7 @@ class Simplifier {
   std::vector<View> views_;
   std::vector<View> pinned_;  // As their users see them.
   std::vector<bool> is_alone_;
+  std::vector<bool> follows_setting_;
   std::unordered_map<int, int> split_products_;
   std::vector<std::pair<int, int>> loops_;       // A carried value, new and old.
   std::vector<std::pair<uint64_t, int>> known_;  // An open hash table of the values so far.

@@ -7,7 +7,8 @@
 
 namespace hlorank::v2 {
 
-// What a config asks of a program.
+// What a config asks of a program. Where that is rewritten already, a pin is a setting of layout assignment instead:
+// that of a result is the operation's own layout, and that of a product's operand is a wish.
 struct Choices {
   struct Pin {
     int instruction = 0;

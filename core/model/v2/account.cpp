@@ -5,6 +5,7 @@
 
 #include "features/v2/memory.hpp"
 #include "features/v2/padding.hpp"
+#include "features/v2/respacing.hpp"
 #include "model/v2/problem.hpp"
 
 namespace hlorank::v2 {
@@ -23,6 +24,7 @@ class Accountant {
         own_charge_(lowered.sites.size(), -1) {}
 
   Account run(std::span<const Terms> terms, const Chip& chip) {
+    account_.charges.reserve(lowered_.sites.size() + (lowered_.sites.size() / 8));
     for (const Site& site : lowered_.sites) account_.sites.push_back({site.instruction, site.caller});
     account_.warnings = lowered_.warnings;
     for (int index = 0; index < flow_.size(); ++index) add_value(index);
@@ -55,12 +57,12 @@ class Accountant {
 
   Tensor tensor_of(const Value& value, const Layout& layout) const {
     Shape shape{.type = type_of(value), .dims = Dims(value.full_rank, 1)};
-    for (int axis = 0; axis < value.rank; ++axis) shape.dims[value.dimensions[axis]] = value.sizes[axis];
+    for (int axis = 0; axis < value.rank; ++axis) shape.dims[value.dimensions[axis]] = as_written(value).sizes[axis];
     shape.minor_to_major = dimensions_in_order(value, layout);
     if (value.rank > 1 || layout.unit_lane) {
       shape.layout_details = "T(" + std::to_string(static_cast<int>(tile_rows_of(value, layout, value.bits))) + ",128)";
     }
-    return {std::move(shape), value.elements() * value.bits / 8, padded_bytes(value, layout, value.bits)};
+    return {std::move(shape), as_written(value).elements() * value.bits / 8, padded_bytes(value, layout, value.bits)};
   }
 
   void add_value(int index) {

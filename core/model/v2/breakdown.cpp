@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "features/v2/padding.hpp"
+#include "features/v2/respacing.hpp"
 #include "model/v2/problem.hpp"
 
 namespace hlorank::v2 {
@@ -18,7 +19,7 @@ Shape shape_of(const Value& value, const Shape& written) {
     shape.type =
         value.is_float && value.bits == 16 ? "bf16" : (value.is_float ? "f" : "s") + std::to_string(value.bits);
   }
-  for (int axis = 0; axis < value.rank; ++axis) shape.dims[value.dimensions[axis]] = value.sizes[axis];
+  for (int axis = 0; axis < value.rank; ++axis) shape.dims[value.dimensions[axis]] = as_written(value).sizes[axis];
   return shape;
 }
 
@@ -32,7 +33,7 @@ PaddedTensor padding_of(const Value& value, int instruction, int tensor, const S
           tensor,
           shape_of(value, written),
           written_layout(value, value.layout),
-          value.elements() * value.bits / 8,
+          as_written(value).elements() * value.bits / 8,
           padded_bytes(value)};
 }
 

@@ -27,6 +27,12 @@ Forecast Forecaster::run(const Lowered& lowered, const Choices& choices) {
   return forecast;
 }
 
+void Forecaster::remember_at_most(size_t floats) {
+  for (std::optional<Memo>* memo : {&layouts_, &fusion_, &kernels_}) {
+    if (*memo) (*memo)->remember_at_most(floats);
+  }
+}
+
 Forecast Forecaster::start(const Lowered& lowered, const Choices& choices) {
   Forecast forecast{.simplified = simplify(lowered, choices)};
   if (!lowered.is_compiled) forecast.by_rule = layouts_by_rule(forecast.simplified.flow);
@@ -40,12 +46,14 @@ Forecast Forecaster::with_layouts(const Lowered& lowered, const Choices& choices
     forecast.copied = {flow, std::vector<int>(flow.size())};
     std::iota(forecast.copied.origins.begin(), forecast.copied.origins.end(), 0);
     forecast.kernels = stated_kernels(flow);
-  } else if (layouts_) {
-    const Graph graph = layout_question(forecast);
-    add_copies(forecast, assign_layouts(flow, graph, layouts_->run(graph)));
+  } else if (layouts_ && !lowered.is_rewritten) {
+    Graph graph = layout_question(forecast);
+    const std::vector<float> margins = assign_layouts(flow, graph, layouts_->run(graph));
+    graph = {};
+    add_copies(forecast, margins);
   } else {
     for (int index = 0; index < flow.size(); ++index) flow[index].layout = forecast.by_rule[index];
-    add_copies(forecast, std::vector<float>(flow.size(), 8));
+    add_copies(forecast, std::vector<float>(flow.size(), kSureMargin));
   }
   return forecast;
 }
@@ -59,6 +67,7 @@ void Forecaster::add_copies(Forecast& forecast, std::span<const float> margins) 
 
   // A copy is as doubtful as the layouts at its ends.
   const Flow& copied = forecast.copied.flow;
+  forecast.margins.clear();
   for (const int origin : forecast.copied.origins) forecast.margins.push_back(margins[origin]);
   for (int index = 0; index < copied.size(); ++index) {
     for (const Use& use : copied[index].is(Kind::kCopy) ? copied.uses(index) : std::span<const Use>()) {

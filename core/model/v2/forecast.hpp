@@ -25,6 +25,8 @@ inline constexpr Question kLayoutQuestion = {kLayoutFeatures, kLayoutRelations, 
 inline constexpr Question kFusionQuestion = {kFusionFeatures, kFusionRelations, kFusionOutputs};
 inline constexpr Question kKernelQuestion = {kKernelFeatures, 1, kTerms, true};
 
+inline constexpr float kSureMargin = 8;  // Of a layout that no network chose.
+
 struct Stage {
   const char* name;
   Question question;
@@ -56,9 +58,11 @@ class Forecaster {
   const Chip& chip() const { return chip_; }
 
   Forecast run(const Lowered& lowered, const Choices& choices);
+  void remember_at_most(size_t floats);  // For each network.
 
   // The stages of `run`, for the trainer.
   Forecast with_layouts(const Lowered& lowered, const Choices& choices);
+  void add_copies(Forecast& forecast, std::span<const float> margins) const;
   Graph fusion_question(const Forecast& forecast) const;
   void add_kernels(Forecast& forecast);
   KernelGraph kernel_question(const Forecast& forecast) const;
@@ -69,7 +73,6 @@ class Forecaster {
 
   static Forecast start(const Lowered& lowered, const Choices& choices);
   Graph layout_question(const Forecast& forecast) const;
-  void add_copies(Forecast& forecast, std::span<const float> margins) const;
   static void apply_factors(Forecast& forecast, const KernelGraph& question, std::span<const float> factors);
 
   const Chip& chip_;

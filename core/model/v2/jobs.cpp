@@ -12,7 +12,7 @@ namespace {
 constexpr size_t kValuesPerPause = 50'000;
 constexpr double kLeastTimeUs = 1e-3;
 
-double log_cost_of(const Forecast& forecast) { return portable::log(std::max(forecast.time_us(), kLeastTimeUs)); }
+double log_cost_of(double time_us) { return portable::log(std::max(time_us, kLeastTimeUs)); }
 
 class ListJob : public Job {
  public:
@@ -40,18 +40,13 @@ class ForecastJob : public ListJob {
 
   std::optional<Pass> next_pass() override {
     if (log_costs_.size() == indices_.size()) return std::nullopt;
-    for (size_t values = 0; values < kValuesPerPause && log_costs_.size() < indices_.size(); ++values) {
+    const size_t pause = problem_.work_done() + kValuesPerPause;
+    while (problem_.work_done() < pause && log_costs_.size() < indices_.size()) {
       const uint32_t config = indices_[log_costs_.size()];
       const auto [known, is_new] = known_.try_emplace(configs_.hash(config));
-      if (is_new || node_costs_.rows > 0) {
-        const Forecast forecast = problem_.forecast({&configs_, config});
-        for (size_t kernel = 0; node_costs_.rows > 0 && kernel < forecast.kernels.size(); ++kernel) {
-          const int owner = problem_.owner_of(forecast.copied.flow, forecast.kernels[kernel]);
-          node_costs_.row(log_costs_.size())[owner] += static_cast<float>(forecast.times_us[kernel]);
-        }
-        known->second = log_cost_of(forecast);
-        values += forecast.simplified.views.size();
-      }
+      float* node_costs = node_costs_.rows > 0 ? node_costs_.row(log_costs_.size()) : nullptr;
+      if (is_new || node_costs != nullptr)
+        known->second = log_cost_of(problem_.time_us({&configs_, config}, node_costs));
       log_costs_.push_back(known->second);
     }
     return Pass();
@@ -90,7 +85,7 @@ class StagedJob : public ListJob {
     }
     if (++stage_ < kStages.size()) return;
     for (const std::optional<Draft>& draft : drafts_) {
-      log_costs_.push_back(log_cost_of(draft ? draft->forecast() : problem_.default_forecast()));
+      log_costs_.push_back(log_cost_of((draft ? draft->forecast() : problem_.default_forecast()).time_us()));
     }
     stage_ = 0;
   }

@@ -13,6 +13,11 @@ namespace {
 
 using Json = nlohmann::json;
 
+double least_weights(const Question& question, const NetSize& size) {
+  const double squares = 2 + (static_cast<double>(question.relations) * size.rounds) + (4.0 * size.layers);
+  return squares * size.width * size.width * size.members;
+}
+
 std::unique_ptr<Model> read(const Json& header, std::string_view bytes) {
   auto model = std::make_unique<CompilerModel>();
   for (const Stage& stage : kStages) {
@@ -20,6 +25,10 @@ std::unique_ptr<Model> read(const Json& header, std::string_view bytes) {
     if (fields == header.at("networks").end()) continue;
     const NetSize size = {fields->at("width"), fields->at("rounds"), fields->at("layers"), fields->at("members")};
     const size_t length = fields->at("bytes");
+    // A header must not make the reader set up more weights than the file has bytes.
+    if (least_weights(stage.question, size) > static_cast<double>(bytes.size())) {
+      refuse_damaged("it has the wrong number of weights");
+    }
     load_weights(*fields, bytes.substr(0, length), (model->nets.*stage.net).emplace(stage.question, size, 0).weights);
     bytes.remove_prefix(std::min(length, bytes.size()));
   }
@@ -38,7 +47,7 @@ std::unique_ptr<Model> read(const Json& header, std::string_view bytes) {
 
 const FeatureVersion kVersion{.number = 2,
                               .name = "compiler",
-                              .hash = 0x56f1c6859b45446eULL,
+                              .hash = 0x8d3b27a41c6f90e5ULL,
                               .size = kLayoutFeatures + kFusionFeatures + kKernelFeatures,
                               .read = read};
 

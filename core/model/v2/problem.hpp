@@ -3,11 +3,13 @@
 #include <vector>
 
 #include "model/model.hpp"
+#include "model/v2/choices.hpp"
 #include "model/v2/forecast.hpp"
+#include "model/v2/piecewise.hpp"
+#include "model/v2/surroundings.hpp"
+#include "model/v2/windows.hpp"
 
 namespace hlorank::v2 {
-
-Choices choices_of(const Program& program, ConfigRef config);
 
 // What a column of a config lays out. All is empty for a kind that the model does not score.
 struct Column {
@@ -32,20 +34,24 @@ class CompilerProblem : public Problem {
   std::optional<Account> account(std::span<const ArgumentOrder> orders) override;
   std::vector<std::string> warnings() const override;
 
-  Forecast forecast(ConfigRef config);
+  // Adds each instruction's part of it to `node_costs`, if that is not null.
+  double time_us(ConfigRef config, float* node_costs);
+  size_t work_done() const { return workshop_.values_forecast; }  // In values forecast.
+
+  Forecast forecast(ConfigRef config);  // Always of the whole program.
   const Forecast& default_forecast() const { return default_; }
   std::optional<Draft> draft(ConfigRef config) const;  // None if it repeats the default.
   int instruction_of(const Value& value) const { return lowered_.sites[value.site].instruction; }
-
-  // The instruction that a kernel's time is put down to.
-  int owner_of(const Flow& flow, const Fused& kernel) const;
+  int owner_of(const Flow& flow, const Fused& kernel) const { return instruction_of(v2::owner_of(flow, kernel)); }
 
  private:
   void warn_if_unfamiliar(const Experience& experience);
   bool repeats_the_default(const Choices::Pin& pin) const;
   bool repeats_the_default(const Choices::Argument& argument) const;
   bool changes_nothing(const Choices& choices) const;
-  std::vector<uint32_t> instructions_round(size_t column, int products, size_t most) const;
+  std::vector<uint32_t> instructions_round(size_t column, Extent extent) const;
+  double time_of(const Forecast& forecast, float* node_costs) const;
+  std::vector<Windows::Change> changes_of(ConfigRef config) const;
 
   const Nets& nets_;
   const Program& program_;
@@ -53,6 +59,9 @@ class CompilerProblem : public Problem {
   Lowered lowered_;
   Forecaster forecaster_;
   Forecast default_;
+  Workshop workshop_;
+  std::optional<Piecewise> piecewise_;
+  std::optional<Windows> windows_;
   std::vector<Column> columns_;
   std::vector<std::vector<int>> values_of_;    // By instruction: its lowered values.
   std::vector<std::vector<uint32_t>> nearby_;  // By column.

@@ -13,13 +13,12 @@ namespace {
 constexpr uint64_t kOdd = 0x9e3779b97f4a7c15ULL;
 constexpr size_t kBlockRows = 60;
 
-// A graph runs in segments, and what is remembered is dropped between two once it passes this.
+// A graph runs in segments, and what is remembered is dropped between two once it is too much.
 constexpr size_t kSegmentNodes = 8192;
-constexpr size_t kMostFloats = size_t{24} << 20;
 
 uint64_t fold(uint64_t hash, uint64_t word) { return std::rotl((hash ^ word) * kOdd, 29); }
 
-uint64_t hash_of(std::span<const float> row, uint32_t kind) {
+uint64_t hash_of_row(std::span<const float> row, uint32_t kind) {
   std::array<uint64_t, 4> lanes = {kind, 1, 2, 3};
   for (size_t column = 0; column < row.size(); column += 2) {
     uint64_t word = 0;
@@ -78,9 +77,9 @@ std::vector<uint32_t> Planner::add(const Graph& graph, size_t first, size_t last
   std::vector<uint32_t> states(graph.nodes());
   std::vector<uint32_t> below(graph.nodes());
   for (const uint32_t node : nodes) {
-    const auto row = std::span(graph.features).subspan(node * plan_.features.columns, plan_.features.columns);
+    const auto row = std::span(graph.features).subspan(graph.row_of(node) * plan_.features.columns, plan_.features.columns);
     const auto fresh = static_cast<uint32_t>(plan_.opcodes.size());
-    states[node] = indices_[0].find_or_add(hash_of(row, graph.kinds[node]), fresh);
+    states[node] = indices_[0].find_or_add(hash_of_row(row, graph.kinds[node]), fresh);
     if (states[node] != fresh) continue;
     plan_.opcodes.push_back(graph.kinds[node]);
     plan_.features.values.insert(plan_.features.values.end(), row.begin(), row.end());
@@ -129,7 +128,7 @@ std::vector<float> Memo::run(const Graph& graph) {
   for (size_t first = 0; first < graph.nodes(); first += kSegmentNodes) {
     size_t floats = planner_.plan().features.values.size();
     for (const std::vector<float>& value : values_) floats += value.size();
-    if (floats > kMostFloats) {
+    if (floats > most_floats_) {
       planner_ = Planner(net_);
       std::ranges::fill(done_, 0);
       for (std::vector<float>& value : values_) value.clear();

@@ -45,6 +45,7 @@ class Memo {
   // A row for each node.
   std::vector<float> run(const Graph& graph);
 
+  void remember_at_most(size_t floats) { most_floats_ = floats; }
   size_t computed_rows() const { return computed_rows_; }
 
  private:
@@ -57,6 +58,7 @@ class Memo {
   std::vector<bool> is_kept_;
   std::vector<size_t> done_;  // By level.
   size_t computed_rows_ = 0;
+  size_t most_floats_ = size_t{24} << 20;
 };
 
 }  // namespace hlorank::v2

@@ -53,7 +53,7 @@ flow("a model that does not suit the target is kept", async (tab) => {
   await assign(page, { src: "b.hlo" });
   assert.equal((await failed()).code, "invalid-model");
   await button(page, "Use the shipped model").click();
-  assert.equal((await ranked()).model.name, "tpu-layout");
+  assert.equal((await ranked()).model.name, "tpu-compiler");
   assert.equal(await property(page, "model"), undefined);
 });
 

@@ -39,7 +39,6 @@ flow("a sample is ranked in a worker, after at most 1 MB gzipped", async ({ t, p
   assert.ok(result.total >= 32);
   assert.ok(result.ranking.every((row) => row.config.layouts));
   await shows(page, result.model.caveat);
-  await shows(page.locator(".verdict .badge"), "simulated");
   assert.equal(await rows(page).first().locator(".score").innerText(), result.ranking[0].score.toFixed(3));
 
   await button(page, "CPU").click();
