@@ -7,6 +7,7 @@ namespace {
 
 constexpr size_t kBestTrialsPerRound = 8;
 constexpr size_t kSinglePinsPerSlot = 3;
+constexpr double kMostColumnsFilled = 24;
 constexpr size_t kMaxStoredChoices = size_t{4} << 20;
 
 }  // namespace
@@ -88,9 +89,11 @@ ConfigSet Shortlist::finalists(const Config& last, size_t count, Random& random)
   for (const Entry& entry : steps_) add(bases_[entry.base], entry.edit, count / 2);
   for (const auto& [cost, entry] : best_trials_) add(bases_[entry.base], entry.edit, count * 4 / 5);
 
+  // Hundreds of random pins never gain, and are slow to score.
+  const double thinning = std::min(1.0, kMostColumnsFilled / static_cast<double>(last.size() + 1));
   for (const double density : {0.1, 0.5}) {
     if (batch.size() == count) break;
-    const ConfigSet fill = spaces_.random_configs(count - batch.size() + 1, density, random.next());
+    const ConfigSet fill = spaces_.random_configs(count - batch.size() + 1, density * thinning, random.next());
     for (size_t config = 0; config < fill.size(); ++config) add(fill.config(config), {}, count);
   }
   return batch;

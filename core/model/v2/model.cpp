@@ -47,7 +47,7 @@ std::unique_ptr<Model> read(const Json& header, std::string_view bytes) {
 
 const FeatureVersion kVersion{.number = 2,
                               .name = "compiler",
-                              .hash = 0x8d3b27a41c6f90e5ULL,
+                              .hash = 0x0a0bd85c4bcdace6ULL,
                               .size = kLayoutFeatures + kFusionFeatures + kKernelFeatures,
                               .read = read};
 
