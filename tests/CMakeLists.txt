@@ -1,19 +1,17 @@
 find_package(Catch2 3 REQUIRED)
+find_package(Threads REQUIRED)
 
-# One executable per file, so that a change relinks and reruns little.
 file(GLOB TEST_SOURCES CONFIGURE_DEPENDS core/*_test.cpp trainer/*_test.cpp)
+add_executable(native_tests ${TEST_SOURCES})
+compile_by_folder(native_tests)
+target_compile_options(native_tests PRIVATE -O0)
+target_compile_definitions(native_tests PRIVATE HLORANK_ROOT="${PROJECT_SOURCE_DIR}")
+target_link_libraries(native_tests PRIVATE hlorank_trainer Threads::Threads Catch2::Catch2WithMain)
 foreach(source ${TEST_SOURCES})
   get_filename_component(name ${source} NAME_WE)
-  add_executable(${name} ${source})
-  target_compile_options(${name} PRIVATE -O0)
-  target_compile_definitions(${name} PRIVATE HLORANK_ROOT="${PROJECT_SOURCE_DIR}")
-  target_link_libraries(${name} PRIVATE hlorank_trainer Catch2::Catch2WithMain)
-  add_test(NAME ${name} COMMAND ${name})
+  add_test(NAME ${name} COMMAND native_tests --filenames-as-tags "[#${name}]")
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 4)
 endforeach()
-
-find_package(Threads REQUIRED)
-target_link_libraries(team_test PRIVATE Threads::Threads)
 
 add_executable(print_module formats/print_module.cpp)
 target_link_libraries(print_module PRIVATE hlorank_trainer)

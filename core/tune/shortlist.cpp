@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tune/repeats.hpp"
+
 namespace hlorank {
 namespace {
 
@@ -16,6 +18,7 @@ void Shortlist::note(const Config& config, const Outcome& outcome) {
   if (std::ranges::all_of(config, &Choice::empty)) {
     for (const Trial* trial : outcome.trials) note_single_pin(*trial);
   }
+  if (bases_.empty()) repeats_ = repeated_in_like_columns(outcome.trials, spaces_, guide_);
   if (bases_.empty() || bases_.back() != config) bases_.push_back(config);
   const size_t base = bases_.size() - 1;
   for (const Trial* trial : std::span(outcome.trials).first(std::min(outcome.trials.size(), kBestTrialsPerRound))) {
@@ -85,6 +88,13 @@ ConfigSet Shortlist::finalists(const Config& last, size_t count, Random& random)
     add(bases_[best.base], {}, count);
     add(bases_[best.base], best.edit, count);
   }
+  Edit together;
+  for (const Edit& edit : repeats_) {
+    together.insert(edit.begin(), edit.end());
+    add(blank, edit, count / 2);
+    add(blank, together, count / 2);
+  }
+  add(last, together, count);
   for (const Edit& edit : single_pins()) add(blank, edit, count / 4);
   for (const Entry& entry : steps_) add(bases_[entry.base], entry.edit, count / 2);
   for (const auto& [cost, entry] : best_trials_) add(bases_[entry.base], entry.edit, count * 4 / 5);

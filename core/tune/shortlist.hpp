@@ -36,6 +36,7 @@ class Shortlist {
   const Spaces& spaces_;
   const Guide& guide_;
   std::vector<Config> bases_;
+  std::vector<Edit> repeats_;                                        // Of what helped in the first round.
   std::vector<Entry> steps_;                                         // Where each round led.
   std::multimap<double, Entry> best_trials_;                         // By cost.
   std::map<Slot, std::set<std::pair<double, Choice>>> single_pins_;  // Tried alone on the default, by change in cost.

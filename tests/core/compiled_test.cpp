@@ -5,13 +5,12 @@
 #include "compiled/labels.hpp"
 #include "ir/parser.hpp"
 #include "ir/storage.hpp"
+#include "reading.hpp"
 
 using namespace hlorank;
 using Catch::Approx;
 
 namespace {
-
-constexpr double kMiB = 1 << 20;
 
 const Chip& v5e() { return chip_named("tpu-v5e"); }
 

@@ -10,6 +10,7 @@
 #include "formats/read.hpp"
 #include "model/v2/model.hpp"
 #include "model/v2/problem.hpp"
+#include "reading.hpp"
 #include "spaces/configs_file.hpp"
 #include "spaces/layouts.hpp"
 #include "trainer/files.hpp"
@@ -19,7 +20,6 @@ using Catch::Matchers::ContainsSubstring;
 
 namespace {
 
-constexpr double kMiB = 1 << 20;
 const std::string kInner = ", lhs_contracting_dims={1}, rhs_contracting_dims={0}\n";
 
 const v2::Nets& shipped() {
@@ -252,4 +252,11 @@ ROOT sums = f32[8,32] reduce(squares, zero), dimensions={1,2,4}, to_apply=add)",
               "", "add {\na = f32[] parameter(0)\nb = f32[] parameter(1)\nROOT c = f32[] add(a, b)\n}\n");
   CHECK_THROWS(asked.value("groups"));
   CHECK(asked.value("squares").rank == 4);
+}
+
+TEST_CASE("a model file that promises more weights than it has is refused before they are set up") {
+  v2::CompilerModel model;
+  model.nets = shipped();
+  model.nets.kernels->size = {.width = 512, .rounds = 8, .layers = 8, .members = 16};
+  CHECK_THROWS_WITH(read_model(write_model(model)), ContainsSubstring("wrong number of weights"));
 }

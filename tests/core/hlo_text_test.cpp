@@ -14,12 +14,6 @@ namespace {
 
 std::string entry_with(const std::string& body) { return "HloModule m\nENTRY e {\n" + body + "\n}\n"; }
 
-std::string repeated(std::string_view part, int times) {
-  std::string text;
-  for (int i = 0; i < times; ++i) text += part;
-  return text;
-}
-
 Shape random_shape(Random& random, int depth = 0) {
   if (depth < 2 && random.chance(0.2)) {
     Shape tuple{.type = "tuple"};

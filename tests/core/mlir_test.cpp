@@ -21,12 +21,6 @@ Error error_in(const std::string& text) {
   return error_of([&] { read_program(text); });
 }
 
-std::string repeated(const std::string& text, int count) {
-  std::string all;
-  for (int turn = 0; turn < count; ++turn) all += text;
-  return all;
-}
-
 std::string function_of(const std::string& body, const std::string& name = "main") {
   return "func.func @" + name + "(%x: tensor<4xf32>) -> tensor<4xf32> {\n  " + body +
          "\n  return %y : tensor<4xf32>\n}\n";

@@ -9,8 +9,16 @@
 #include "ir/module.hpp"
 #include "trainer/files.hpp"
 
-// Shared by the tests of the readers.
+// Shared by the tests that read programs.
 namespace hlorank {
+
+constexpr double kMiB = 1 << 20;
+
+inline std::string repeated(std::string_view part, int times) {
+  std::string text;
+  for (int i = 0; i < times; ++i) text += part;
+  return text;
+}
 
 inline std::filesystem::path fixture_path(std::string_view name) {
   return std::filesystem::path(HLORANK_ROOT) / "tests/fixtures/formats" / name;

@@ -2,6 +2,8 @@ file(GLOB FUZZERS CONFIGURE_DEPENDS *_fuzzer.cpp)
 if(NOT HLORANK_FUZZ)
   # Compiled with the tests, so that they keep compiling.
   add_library(fuzzers OBJECT ${FUZZERS})
+  compile_by_folder(fuzzers)
+  set_target_properties(fuzzers PROPERTIES UNITY_BUILD_UNIQUE_ID LLVMFuzzerTestOneInput)
   target_compile_options(fuzzers PRIVATE -O0)
   target_link_libraries(fuzzers PRIVATE hlorank_trainer)
   return()

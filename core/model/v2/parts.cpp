@@ -25,9 +25,9 @@ PieceTimes Workshop::time(const Piece& piece, std::span<const Seat> seats, Confi
   return times;
 }
 
-void Workshop::add_times(const PieceTimes& times, std::span<const int> sources, float factor, float* node_costs) const {
+void add_times(const PieceTimes& times, std::span<const int> sources, float factor, float* node_costs) {
   for (const auto& [site, time_us] : times.by_site) {
-    node_costs[lowered.sites[lowered.flow[sources[site]].site].instruction] += factor * time_us;
+    node_costs[sources[site]] += factor * time_us;
   }
 }
 

@@ -31,10 +31,10 @@ struct Workshop {
   size_t values_forecast = 0;
 
   PieceTimes time(const Piece& piece, std::span<const Seat> seats, ConfigRef config);
-
-  // To the instructions of the whole program.
-  void add_times(const PieceTimes& times, std::span<const int> sources, float factor, float* node_costs) const;
 };
+
+// To the values of the whole program.
+void add_times(const PieceTimes& times, std::span<const int> sources, float factor, float* node_costs);
 
 // Of the config's choices at these seats.
 uint64_t hash_with_choices(uint64_t hash, std::span<const Seat> seats, ConfigRef config);

@@ -75,7 +75,7 @@ double Piecewise::time_us(ConfigRef config, float* node_costs) {
       layouts_[piece.source_of(result++)] = layout;
     }
     total_us += times.time_us;
-    if (node_costs != nullptr) workshop_.add_times(times, piece.sources, 1, node_costs);
+    if (node_costs != nullptr) add_times(times, piece.sources, 1, node_costs);
   }
   return total_us;
 }

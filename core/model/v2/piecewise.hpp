@@ -14,7 +14,7 @@ class Piecewise {
   // The workshop must outlive it.
   Piecewise(Workshop& workshop, const Sections& sections);
 
-  // Adds each instruction's time to `node_costs`, if that is not null.
+  // Adds each value's time to `node_costs`, if that is not null.
   double time_us(ConfigRef config, float* node_costs);
 
  private:

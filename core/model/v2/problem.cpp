@@ -53,14 +53,12 @@ CompilerProblem::CompilerProblem(const Nets& nets, const Program& program, const
       default_(forecaster_.run(lowered_, {})),
       workshop_{forecaster_, program, lowered_},
       columns_(columns_of(program, sections)),
-      values_of_(program.module.instructions.size()) {
+      values_of_(program.module.instructions.size()),
+      node_of_site_(lowered_.sites.size()) {
   for (int index = 0; index < lowered_.flow.size(); ++index) {
     const Value& value = lowered_.flow[index];
+    node_of_site_[value.site] = index;
     if (!value.is(Kind::kResult, Kind::kCollective, Kind::kStore)) values_of_[instruction_of(value)].push_back(index);
-  }
-  nearby_.reserve(columns_.size());
-  for (size_t column = 0; column < columns_.size(); ++column) {
-    nearby_.push_back(instructions_round(column, kNearby));
   }
   warn_if_unfamiliar(nets.experience);
   if (lowered_.is_rewritten) {
@@ -69,6 +67,8 @@ CompilerProblem::CompilerProblem(const Nets& nets, const Program& program, const
     windows_.emplace(workshop_, default_.simplified);
     forecaster_.remember_at_most(kMostFloatsInWindows);
   }
+  nearby_.reserve(columns_.size());
+  for (uint32_t column = 0; column < columns_.size(); ++column) nearby_.push_back(nodes_round({&column, 1}, kNearby));
 }
 
 std::vector<std::string> CompilerProblem::warnings() const {
@@ -98,27 +98,25 @@ void CompilerProblem::warn_if_unfamiliar(const Experience& experience) {
                               excerpt(program_.module.instructions[owner].name) + ". Trust these figures less.");
 }
 
-std::vector<uint32_t> CompilerProblem::instructions_round(size_t column, Extent extent) const {
-  const int instruction = columns_[column].instruction;
-  if (instruction < 0) return {};
-  std::vector<uint32_t> instructions = {static_cast<uint32_t>(instruction)};
-  if (values_of_[instruction].empty()) return instructions;
-  for (const int index : surroundings_of(lowered_.flow, values_of_[instruction][0], extent)) {
-    instructions.push_back(instruction_of(lowered_.flow[index]));
-  }
-  std::ranges::sort(instructions);
-  instructions.erase(std::ranges::unique(instructions).begin(), instructions.end());
-  return instructions;
-}
-
-std::vector<uint32_t> CompilerProblem::nodes_affected_by(std::span<const uint32_t> columns) const {
+// Views cost nothing, and one may serve every layer. A whole forecast tells only a kernel's site.
+std::vector<uint32_t> CompilerProblem::nodes_round(std::span<const uint32_t> columns, Extent extent) const {
   std::vector<uint32_t> nodes;
   for (const uint32_t column : columns) {
-    std::ranges::copy(instructions_round(column, kReach), std::back_inserter(nodes));
+    if (columns_[column].instruction < 0) continue;
+    for (const int start : values_of_[columns_[column].instruction]) {
+      for (const int index : surroundings_of(lowered_.flow, start, extent)) {
+        if (index != start && lowered_.flow[index].is(Kind::kView) && is_hub(lowered_.flow, index)) continue;
+        nodes.push_back(windows_ || piecewise_ ? index : node_of_site_[lowered_.flow[index].site]);
+      }
+    }
   }
   std::ranges::sort(nodes);
   nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
   return nodes;
+}
+
+std::vector<uint32_t> CompilerProblem::nodes_affected_by(std::span<const uint32_t> columns) const {
+  return nodes_round(columns, kReach);
 }
 
 bool CompilerProblem::repeats_the_default(const Choices::Pin& pin) const {
@@ -153,7 +151,7 @@ Forecast CompilerProblem::forecast(ConfigRef config) {
 
 double CompilerProblem::time_of(const Forecast& forecast, float* node_costs) const {
   for (size_t kernel = 0; node_costs != nullptr && kernel < forecast.kernels.size(); ++kernel) {
-    node_costs[owner_of(forecast.copied.flow, forecast.kernels[kernel])] +=
+    node_costs[node_of_site_[v2::owner_of(forecast.copied.flow, forecast.kernels[kernel]).site]] +=
         static_cast<float>(forecast.times_us[kernel]);
   }
   return forecast.time_us();

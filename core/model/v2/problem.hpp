@@ -17,7 +17,8 @@ struct Column {
   std::array<const Shape*, kTensorsPerNode> tensors{};
 };
 
-// Its nodes are the module's instructions, and its costs are microseconds.
+// Its costs are microseconds. Its nodes are the lowered values, so layers that call one function can still be edited
+// apart.
 class CompilerProblem : public Problem {
  public:
   CompilerProblem(const Nets& nets, const Program& program, const Chip& chip, const Sections& sections,
@@ -25,7 +26,7 @@ class CompilerProblem : public Problem {
 
   std::unique_ptr<Job> score(const ConfigSet& configs, std::vector<uint32_t> indices, bool keep_node_costs) override;
   size_t usual_budget() const override;
-  size_t node_count() const override { return program_.module.instructions.size(); }
+  size_t node_count() const override { return lowered_.flow.size(); }
   std::span<const uint32_t> nodes_of(size_t column) const override { return nearby_[column]; }
   std::vector<uint32_t> nodes_affected_by(std::span<const uint32_t> columns) const override;
   std::unique_ptr<Guide> guide() const override;
@@ -34,7 +35,7 @@ class CompilerProblem : public Problem {
   std::optional<Account> account(std::span<const ArgumentOrder> orders) override;
   std::vector<std::string> warnings() const override;
 
-  // Adds each instruction's part of it to `node_costs`, if that is not null.
+  // Adds each node's part of it to `node_costs`, if that is not null.
   double time_us(ConfigRef config, float* node_costs);
   size_t work_done() const { return workshop_.values_forecast; }  // In values forecast.
 
@@ -49,7 +50,7 @@ class CompilerProblem : public Problem {
   bool repeats_the_default(const Choices::Pin& pin) const;
   bool repeats_the_default(const Choices::Argument& argument) const;
   bool changes_nothing(const Choices& choices) const;
-  std::vector<uint32_t> instructions_round(size_t column, Extent extent) const;
+  std::vector<uint32_t> nodes_round(std::span<const uint32_t> columns, Extent extent) const;
   double time_of(const Forecast& forecast, float* node_costs) const;
   std::vector<Windows::Change> changes_of(ConfigRef config) const;
 
@@ -64,6 +65,7 @@ class CompilerProblem : public Problem {
   std::optional<Windows> windows_;
   std::vector<Column> columns_;
   std::vector<std::vector<int>> values_of_;    // By instruction: its lowered values.
+  std::vector<int> node_of_site_;              // Its last value.
   std::vector<std::vector<uint32_t>> nearby_;  // By column.
 };
 

@@ -77,7 +77,8 @@ std::vector<uint32_t> Planner::add(const Graph& graph, size_t first, size_t last
   std::vector<uint32_t> states(graph.nodes());
   std::vector<uint32_t> below(graph.nodes());
   for (const uint32_t node : nodes) {
-    const auto row = std::span(graph.features).subspan(graph.row_of(node) * plan_.features.columns, plan_.features.columns);
+    const auto row =
+        std::span(graph.features).subspan(graph.row_of(node) * plan_.features.columns, plan_.features.columns);
     const auto fresh = static_cast<uint32_t>(plan_.opcodes.size());
     states[node] = indices_[0].find_or_add(hash_of_row(row, graph.kinds[node]), fresh);
     if (states[node] != fresh) continue;

@@ -7,10 +7,11 @@ namespace hlorank::v2 {
 
 namespace {
 
-// A value with more users serves all layers, as a mask does, and is no way from one to another.
 constexpr size_t kMostUsers = 12;
 
 }  // namespace
+
+bool is_hub(const Flow& flow, int index) { return flow.uses(index).size() > kMostUsers; }
 
 std::vector<int> surroundings_of(const Flow& flow, int start, Extent extent) {
   std::vector<int> values = {start};
@@ -26,8 +27,8 @@ std::vector<int> surroundings_of(const Flow& flow, int start, Extent extent) {
     };
     const std::span<const Edge> edges = flow.operands(index);
     for (const Edge& edge : edges.first(std::min(edges.size(), extent.values))) visit(edge.source);
+    if (next > 0 && is_hub(flow, index)) continue;
     const std::span<const Use> uses = flow.uses(index);
-    if (uses.size() > kMostUsers && next > 0) continue;
     for (const Use& use : uses.first(std::min(uses.size(), extent.values))) visit(use.user);
   }
   return values;

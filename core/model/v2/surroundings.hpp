@@ -15,4 +15,7 @@ struct Extent {
 // The values with a layout that are nearest to one, itself first.
 std::vector<int> surroundings_of(const Flow& flow, int start, Extent extent);
 
+// Whether a value serves all layers, as a mask does, and so is no way from one to another.
+bool is_hub(const Flow& flow, int index);
+
 }  // namespace hlorank::v2

@@ -97,8 +97,8 @@ double Windows::added_by(std::span<const Change> group, ConfigRef config, float*
   const PieceTimes& before = times_with({});
   const PieceTimes& after = times_with(window.seats);
   if (node_costs != nullptr) {
-    workshop_.add_times(before, window.sources, -1, node_costs);
-    workshop_.add_times(after, window.sources, 1, node_costs);
+    add_times(before, window.sources, -1, node_costs);
+    add_times(after, window.sources, 1, node_costs);
   }
   return after.time_us - before.time_us;
 }

@@ -8,11 +8,20 @@ import { count, megabytes, startTable, time, times } from "./tables.js";
 function casesFor(inputs) {
   const made = (make, size) => inputs.write(`${make.name}-${size}`, () => make(size));
   const asked = (method, make, target) => (size) => ({ method, program: made(make, size), target });
-  const ranked = async (program, configs) => ({ program, configs: await inputs.candidates(program, configs) });
+  const ranked = async (program, configs, target) => ({
+    program,
+    target,
+    configs: await inputs.candidates(program, configs, target),
+  });
   const unet3d = inputs.real("unet3d");
   return [
     ...(unet3d ? [["`rank` of unet3d's configs", 10_000, (size) => ranked(unet3d, size)]] : []),
-    ["`rank` of 1,000 configs, by instructions", 20_000, (size) => ranked(made(syntheticHlo, size), 1000)],
+    [
+      "`rank` of 1,000 configs for `cpu`, by instructions",
+      20_000,
+      (size) => ranked(made(syntheticHlo, size), 1000, "cpu"),
+    ],
+    ["`rank` of 10 configs, by instructions", 2000, (size) => ranked(made(syntheticHlo, size), 10)],
     ["A search, by instructions that read one value", 2000, asked("rank", fanOut)],
     ["A search, by instructions of distinct shapes", 2000, asked("rank", distinctShapes)],
     ["`explain`, by calls and called instructions", 2000, asked("explain", manyCalls)],
