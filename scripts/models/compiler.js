@@ -40,13 +40,16 @@ export function tpuCompiler({ scratch, tpugraphs }) {
   announce("Training tpu-compiler");
   native("hlorank-train", ["learn", CORPUS, "-o", MODEL, "--8-bit", "--quiet", ...CARD]);
   check("Validation families", MODEL, ["--against", "models/tpu-layout.hlorank"]);
-  if (tpugraphs) {
-    const files = TIMED_LAYOUTS.flat().map((file) => join(tpugraphs, file));
-    console.log(`Real timings\n${native("hlorank-train", ["eval", ...files, "--model", MODEL, "--quiet"])}`);
-  }
+  const files = tpugraphs ? TIMED_LAYOUTS.flat().map((file) => join(tpugraphs, file)) : [];
+  /** @param {string} model */
+  const checkTimings = (model) => {
+    if (tpugraphs) console.log(`Real timings\n${native("hlorank-train", ["eval", ...files, "--model", model, "--quiet"])}`);
+  };
+  checkTimings(MODEL);
   for (const [title, options] of Object.entries(ABLATIONS)) {
     const model = join(scratch, "ablation.hlorank");
     native("hlorank-train", ["learn", CORPUS, "-o", model, "--8-bit", "--quiet", ...options.split(" ")]);
     check(title, model);
+    checkTimings(model);
   }
 }
