@@ -43,7 +43,8 @@ export function tpuCompiler({ scratch, tpugraphs }) {
   const files = tpugraphs ? TIMED_LAYOUTS.flat().map((file) => join(tpugraphs, file)) : [];
   /** @param {string} model */
   const checkTimings = (model) => {
-    if (tpugraphs) console.log(`Real timings\n${native("hlorank-train", ["eval", ...files, "--model", model, "--quiet"])}`);
+    if (tpugraphs)
+      console.log(`Real timings\n${native("hlorank-train", ["eval", ...files, "--model", model, "--quiet"])}`);
   };
   checkTimings(MODEL);
   for (const [title, options] of Object.entries(ABLATIONS)) {

@@ -17,6 +17,10 @@ function decode(layers, header = "") {
   return `HloModule decode${header}\nENTRY main {\nq.0 = bf16[8,16,128] parameter(0)\n${lines.flat().join("\n")}\n}`;
 }
 
+/** With one product in a layer, no fusion ties a layer's gain to its neighbours'. */
+const keysAlone = (layers) =>
+  decode(layers).replace(/dot\((scores\.\d+).*/g, "slice($1), slice={[0:8], [0:16], [0:4096:32]}");
+
 const DONATED = `HloModule m, input_output_alias={ {1}: (0, {}, may-alias) }
 ENTRY main {
   state = f32[4,8,16] parameter(0), metadata={op_name="state['\\nimport os']"}
@@ -41,13 +45,19 @@ test("a named chip's search varies arguments too, and vary narrows it", async ()
 });
 
 test("a cache's better order is found for every layer, and is one piece of advice", async () => {
-  const ranking = await (await ranker.open(decode(6))).rank({ ...V5E, vary: ["arguments"] });
+  const ranking = await (await ranker.open(keysAlone(6))).rank({ ...V5E, vary: ["arguments"] });
   const { score } = ranking.result.ranking[0];
   assert.ok(score < 0.9, `the best scores ${score}`);
   assert.match(ranking.result.warnings.join(), /fresh input pays on every call/);
   const [advice, ...others] = (await ranking.explain(1)).changes;
   assert.deepEqual([advice.keys, advice.op_name, others], [["1", "2", "3", "4", "5", "6"], "caches[0]", []]);
   assert.ok(Math.abs(advice.gain - (1 - score)) < 1e-9);
+});
+
+test("so it is in a program with far more layers than a search can try", async () => {
+  const [best] = (await ranker.rank(keysAlone(800), { ...V5E, vary: ["arguments"] })).ranking;
+  assert.equal(Object.keys(best.config.arguments).length, 800);
+  assert.ok(best.score < 0.9, `the best scores ${best.score}`);
 });
 
 test("each change of the best pick pays", async () => {

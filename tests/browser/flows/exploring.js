@@ -65,7 +65,7 @@ flow("the graph starts at the costliest node, pans, zooms and finds by name", as
 
 flow("a hand edit moves the rank, draws its copy and reaches the other tabs", async ({ page, rank }) => {
   const configs = chainConfigs(49);
-  const result = await rank(file("a.hlo", chain(2)), file("a.configs.json", configsFile(configs, "tpu")));
+  const result = await rank(file("a.hlo", chain(2)), file("a.configs.json", configsFile(configs)));
   await button(page, "Config").click();
   await button(page, "Config").click();
   await rows(page).filter({ hasText: "compiler's default" }).click();
