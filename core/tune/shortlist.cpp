@@ -95,9 +95,11 @@ ConfigSet Shortlist::finalists(const Config& last, size_t count, Random& random)
     add(blank, together, count / 2);
   }
   add(last, together, count);
-  for (const Edit& edit : single_pins()) add(blank, edit, count / 4);
+  const std::vector<Edit> singles = single_pins();
+  for (const Edit& edit : singles) add(blank, edit, count / 4);
   for (const Entry& entry : steps_) add(bases_[entry.base], entry.edit, count / 2);
   for (const auto& [cost, entry] : best_trials_) add(bases_[entry.base], entry.edit, count * 4 / 5);
+  for (const Edit& edit : singles) add(blank, edit, count * 4 / 5);
 
   // Hundreds of random pins never gain, and are slow to score.
   const double thinning = std::min(1.0, kMostColumnsFilled / static_cast<double>(last.size() + 1));

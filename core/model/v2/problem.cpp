@@ -23,7 +23,7 @@ constexpr double kLeastShare = 0.02;
 constexpr size_t kMostFloatsInWindows = size_t{6} << 20;  // Windows remember their times, and need few states.
 
 constexpr size_t kValuesPerSearch = 1'000'000;
-constexpr size_t kLeastBudget = 128;
+constexpr size_t kLeastBudget = 112;
 constexpr double kUnfamiliarShare = 0.25;
 
 std::vector<Column> columns_of(const Program& program, const Sections& sections) {
