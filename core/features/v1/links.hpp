@@ -3,12 +3,13 @@
 #include <vector>
 
 #include "configs/program.hpp"
+#include "features/v1/borders.hpp"
 #include "features/v1/node_class.hpp"
 
 namespace hlorank::v1 {
 
 // A tensor's way from the instruction that sets its layout to one that needs a layout, through any calls, tuples and
-// loops. At least one end is configurable.
+// loops. At least one end is configurable, or is a border that may need a copy.
 struct Link {
   static constexpr int kResult = -1;  // The port of a value that leaves the program; its consumer is its last step.
 
@@ -17,6 +18,7 @@ struct Link {
   int producer = 0;
   Chain chain;
   double executions = 0;
+  Layout stated;  // Of a result.
 };
 
 struct Dataflow {
@@ -24,6 +26,6 @@ struct Dataflow {
   std::vector<double> executions;  // By computation: call sites times trip counts.
 };
 
-Dataflow trace_dataflow(const Program& program);
+Dataflow trace_dataflow(const Program& program, const Borders& borders);
 
 }  // namespace hlorank::v1
