@@ -47,7 +47,8 @@ struct LayoutChange {
   int source = -1;  // Instructions: the one that made the data,
   int reader = -1;  // and one that takes the copy, or -1 for a result of the program.
   bool is_in_loop = false;
-  bool is_fused = false;  // It is a step of a kernel that does more, and writes no buffer.
+  bool is_fused = false;     // It is a step of a kernel that does more, and writes no buffer.
+  bool is_transfer = false;  // It is asynchronous, and goes from one memory to another.
 };
 
 struct Held {

@@ -68,12 +68,17 @@ class CopyFinder {
 
   LayoutChange describe(int index, int charge) const {
     const bool is_root = module_.computations[at(index).computation].root == index;
+    // The start of an asynchronous copy holds its destination and then its source.
+    const Shape& operand = at(at(index).operands[0]).shape;
+    const bool is_async = at(index).is(Opcode::kCopyDone) && operand.elements.size() > 1;
+    const Shape& from = is_async ? operand.elements[1] : operand;
     return {.charge = charge,
-            .from = tensor_of(at(at(index).operands[0]).shape),
+            .from = tensor_of(from),
             .source = maker_of(at(index).operands[0]),
             .reader = reader_of(index),
             .is_in_loop = is_in_loop_[at(index).computation],
-            .is_fused = is_fused(index) && !is_root};
+            .is_fused = is_fused(index) && !is_root,
+            .is_transfer = is_async && storage_of(from).memory_space != storage_of(at(index).shape).memory_space};
   }
 
  private:
@@ -157,6 +162,9 @@ void add_copies(Account& account, const Module& module, bool is_excerpt) {
   const std::vector<int> charges = charges_by_site(account);
   for (int index = 0; index < std::ssize(module.instructions); ++index) {
     const Instruction& instruction = module.instructions[index];
+    if (instruction.is(Opcode::kCopyDone) && instruction.operands.size() == 1 && charges[index] >= 0) {
+      account.copies.push_back(finder.describe(index, charges[index]));
+    }
     if (!instruction.is(Opcode::kCopy) || !is_plain_copy(module, instruction)) continue;
     const int kernel = finder.kernel_of(index);
     if (charges[kernel] < 0) continue;

@@ -29,7 +29,7 @@ std::vector<AlikeCopies> alike_copies(const Report& report) {
   std::vector<AlikeCopies> groups;
   std::map<std::tuple<Cause, bool, std::string, Dims, Dims>, size_t> places;
   for (const CopyEntry& copy : report.copies) {
-    if (copy.is_fused && copy.argument < 0) continue;
+    if ((copy.is_fused && copy.argument < 0) || copy.cause == Cause::kTransfer) continue;
     const auto key = std::tuple(copy.cause, copy.is_in_loop, words::sizes(copy.to.shape),
                                 copy.from.shape.minor_to_major, copy.to.shape.minor_to_major);
     const auto [found, is_new] = places.try_emplace(key, groups.size());
@@ -71,6 +71,7 @@ std::string copy_advice(const CopyEntry& copy) {
       return "Keep the last two dimensions whole through the reshape, or give the dimensions to einsum unmerged.";
     case Cause::kLoop:
     case Cause::kMismatch:
+    case Cause::kTransfer:
       break;
   }
   return copy.is_in_loop

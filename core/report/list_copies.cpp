@@ -5,6 +5,7 @@
 
 #include "base/sort.hpp"
 #include "base/text.hpp"
+#include "ir/storage.hpp"
 #include "report/listing.hpp"
 #include "report/places.hpp"
 #include "report/words.hpp"
@@ -26,6 +27,7 @@ bool has_dimensions_of(const Shape& part, const Shape& whole) {
 Cause cause_of(const Module& module, const LayoutChange& change, const Shape& to, bool is_excerpt) {
   const Shape& from = change.from.shape;
   const Instruction* const reader = change.reader < 0 ? nullptr : &module.instructions[change.reader];
+  if (change.is_transfer) return Cause::kTransfer;
   if (is_excerpt) return Cause::kMismatch;
   if (reader != nullptr && reader->get(attr::kCustomCallTarget) == "LayoutConstraint") return Cause::kPin;
   if (from.dims == to.dims && from.minor_to_major == to.minor_to_major) return Cause::kOverwrite;
@@ -35,6 +37,16 @@ Cause cause_of(const Module& module, const LayoutChange& change, const Shape& to
   if (reader->is(Opcode::kCustomCall)) return Cause::kCustomKernel;
   const bool reshapes = reader->is(Opcode::kReshape) || module.instructions[change.source].is(Opcode::kReshape);
   return reshapes ? Cause::kReshape : Cause::kMismatch;
+}
+
+std::string memory_of(const Shape& shape) {
+  constexpr int kHost = 5;
+  const Storage storage = storage_of(shape);
+  if (storage.memory_space == 0) return "main memory";
+  if (storage.memory_space == kHost) return "the host's memory";
+  // Only a TPU has tiles, and elsewhere the number means something else.
+  if (storage.memory_space == 1 && !storage.tiles.empty()) return "fast memory";
+  return "memory S(" + std::to_string(storage.memory_space) + ')';
 }
 
 std::string reason_for(const CopyEntry& copy) {
@@ -58,6 +70,9 @@ std::string reason_for(const CopyEntry& copy) {
       return made + ", and is pinned to " + to;
     case Cause::kReshape:
       return made + ", and a reshape between it and " + copy.reader + " needs " + to;
+    case Cause::kTransfer:
+      return copy.source + " moves from " + memory_of(copy.from.shape) + " to " + memory_of(copy.to.shape) +
+             (copy.reader.empty() ? "" : " for " + copy.reader) + ", beside other work";
     case Cause::kMismatch:
       break;
   }
@@ -74,7 +89,7 @@ void list_copies(const Module& module, const Account& account, bool is_excerpt, 
   for (const LayoutChange& change : account.copies) {
     const Charge& charge = account.charges[change.charge];
     const Tensor& to = charge.result;
-    if (!change.is_fused) copied_bytes += charge.runs * to.padded_bytes.value_or(to.bytes);
+    if (!change.is_fused && !change.is_transfer) copied_bytes += charge.runs * to.padded_bytes.value_or(to.bytes);
     const auto key = std::tuple(account.sites[charge.site].instruction, change.reader, to.shape.minor_to_major);
     const auto [found, is_new] = listed.try_emplace(key, report.copies.size());
     if (is_new) {
@@ -101,7 +116,8 @@ void list_copies(const Module& module, const Account& account, bool is_excerpt, 
       copy.time_us = copy.time_us.value_or(0) + *charge.time_us;
   }
   sort_stably(report.copies, std::greater(), [](const CopyEntry& copy) {
-    return std::tuple(copy.time_us.value_or(0), !copy.is_fused, copy.runs * copy.to.padded_bytes.value_or(0));
+    return std::tuple(copy.time_us.value_or(0), copy.cause != Cause::kTransfer, !copy.is_fused,
+                      copy.runs * copy.to.padded_bytes.value_or(0));
   });
   report.copied_bytes = copied_bytes;
 }

@@ -52,9 +52,13 @@ std::string memory_line(const MemoryReport& memory) {
 }
 
 std::string copies_line(const Report& report, double bytes) {
-  const auto count = static_cast<double>(std::ranges::count(report.copies, false, &CopyEntry::is_fused));
+  double count = 0;
   double time_us = 0;
-  for (const CopyEntry& copy : report.copies) time_us += copy.time_us.value_or(0);
+  for (const CopyEntry& copy : report.copies) {
+    if (copy.is_fused || copy.cause == Cause::kTransfer) continue;
+    ++count;
+    time_us += copy.time_us.value_or(0);
+  }
   return words::plural(count, "copy") + (count == 1 ? " writes " : " write ") + words::bytes(bytes) +
          (time_us > 0 ? ", in " + words::percent(time_us / report.time_us.value_or(time_us)) + " of the time." : ".");
 }

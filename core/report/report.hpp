@@ -52,7 +52,17 @@ struct Group {
   std::optional<Bound> bound;  // What most of its time has.
 };
 
-enum class Cause : uint8_t { kArgument, kResult, kLoop, kOverwrite, kCustomKernel, kPin, kReshape, kMismatch };
+enum class Cause : uint8_t {
+  kArgument,
+  kResult,
+  kLoop,
+  kOverwrite,
+  kCustomKernel,
+  kPin,
+  kReshape,
+  kMismatch,
+  kTransfer
+};
 
 struct CopyEntry {
   std::string name;

@@ -83,9 +83,8 @@ std::string_view name(Bound bound) {
 }
 
 std::string_view name(Cause cause) {
-  return std::array{
-      "argument", "result", "loop", "overwrite", "custom-kernel", "pin", "reshape", "mismatch"}[static_cast<size_t>(
-      cause)];
+  return std::array{"argument", "result",  "loop",     "overwrite", "custom-kernel",
+                    "pin",      "reshape", "mismatch", "transfer"}[static_cast<size_t>(cause)];
 }
 
 }  // namespace hlorank::words

@@ -91,6 +91,32 @@ test("a forecast's parts add up to its totals", async () => {
   assert.equal(named(report, "second").flops, 2 * 768 * 130 * 64);
 });
 
+test("asynchronous copies are listed with their waits, and one between memories is no change of layout", async () => {
+  const [main, fast, host] = ["", "S(1)", "S(5)"].map((space) => `f32[512,512]{1,0:T(8,128)${space}}`);
+  const moved = (name, operand, from, to) =>
+    `${name}.start = (${to}, ${from}, u32[]) copy-start(${operand})\n${name} = ${to} copy-done(${name}.start)`;
+  const text = `HloModule m, is_scheduled=true
+ENTRY main {
+  w = ${main} parameter(0)
+  ${moved("fetched", "w", main, fast)}
+  y = ${main} negate(fetched), backend_config={"window_config":{"estimated_cycles":"1500"}}
+  ${moved("kept", "y", main, main)}
+  ${moved("offloaded", "y", main, host)}
+  ROOT both = (${main}, ${host}) tuple(kept, offloaded)
+}`;
+  const report = await ranker.report(text, V5E);
+  assert.deepEqual(report.copies.map(({ name, from, to, cause, bytes }) => [name, from, to, cause, bytes]).sort(), [
+    ["fetched", "w", "y", "transfer", MIB],
+    ["kept", "y", null, "overwrite", MIB],
+    ["offloaded", "y", null, "transfer", MIB],
+  ]);
+  for (const { name, time_us } of report.copies) assert.ok(time_us > 0 && time_us === named(report, name).time_us);
+  const reasons = report.copies.map(({ reason }) => reason).join("\n");
+  assert.match(reasons, /w moves from main memory to fast memory for y/);
+  assert.match(reasons, /y moves from main memory to the host's memory/);
+  assert.equal(report.copied_bytes, MIB);
+});
+
 test("a compiled module counts the compiler's cycles, and says what it had to predict", async () => {
   const report = await ranker.report(COMPILED, V5E);
   assert.equal(report.evidence, "compiled");

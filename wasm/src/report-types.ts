@@ -93,7 +93,8 @@ export interface ReportedCopy extends Placed {
   /** It is a step of another kernel, and writes no buffer. */
   fused: boolean;
   in_loop: boolean;
-  cause: "argument" | "result" | "loop" | "overwrite" | "custom-kernel" | "pin" | "reshape" | "mismatch";
+  /** A "transfer" goes between memories beside other work. Its time is the wait, and `copied_bytes` leaves it out. */
+  cause: "argument" | "result" | "loop" | "overwrite" | "custom-kernel" | "pin" | "reshape" | "mismatch" | "transfer";
   reason: string;
 }
 export interface ReportedBuffer extends Placed, Omit<Stored, "shape"> {
