@@ -9,6 +9,7 @@
 
 #include "model/v1/model.hpp"
 #include "trainer/cluster.hpp"
+#include "trainer/corpus/calibrate.hpp"
 #include "trainer/corpus/teach.hpp"
 #include "trainer/options.hpp"
 #include "trainer/sources.hpp"
@@ -76,6 +77,15 @@ struct LearnCommand {
   bool quiet = false;
 };
 
+struct CalibrateCommand {
+  std::vector<std::string> profiles;
+  std::string init;
+  std::string output;
+  std::string target;
+  v2::CalibrationOptions options;
+  bool json = false;
+};
+
 struct CheckCommand {
   std::string folder;
   std::string model;
@@ -92,8 +102,8 @@ struct ExitCode {
   int value = 0;
 };
 
-using Command =
-    std::variant<ExitCode, TrainCommand, EvalCommand, PredictCommand, ExportCommand, LearnCommand, CheckCommand>;
+using Command = std::variant<ExitCode, TrainCommand, EvalCommand, PredictCommand, ExportCommand, LearnCommand,
+                             CalibrateCommand, CheckCommand>;
 
 Command parse_command(int argc, char** argv);
 
@@ -103,6 +113,7 @@ int run(const EvalCommand& command);
 int run(const PredictCommand& command);
 int run(const ExportCommand& command);
 int run(LearnCommand command);
+int run(const CalibrateCommand& command);
 int run(const CheckCommand& command);
 
 }  // namespace hlorank::cli

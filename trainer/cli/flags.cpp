@@ -271,6 +271,16 @@ void add_learn(CLI::App& app, LearnCommand& command) {
   add_card(app, command.card);
 }
 
+void add_calibrate(CLI::App& app, CalibrateCommand& command) {
+  app.add_option("PROFILES", command.profiles, "Files or folders of .xplane.pb profiles")->required()->type_name("");
+  FlagGroup general(app, app.get_help_ptr()->get_group());
+  general.text("--init", command.init, "MODEL", "The model to start from, such as tpu-compiler")->required();
+  general.text("-o,--output", command.output, "MODEL", "The model file to write")->required();
+  general.text("--target", command.target, "CHIP", "For profiles that name none");
+  general.number("--seed", command.options.seed, 0, kHuge, "For the batches, and the kernels that are left out");
+  general.flag("--json", command.json, "Print JSON");
+}
+
 void add_check(CLI::App& app, CheckCommand& command) {
   app.add_option("DATA", command.folder, "A folder of compiles")->required()->type_name("");
   FlagGroup general(app, app.get_help_ptr()->get_group());
@@ -322,6 +332,10 @@ Command parse_command(int argc, char** argv) {
   CLI::App& learn_app = *app.add_subcommand("learn", "Train a model on what the TPU compiler does");
   add_learn(learn_app, learn);
 
+  CalibrateCommand calibrate;
+  CLI::App& calibrate_app = *app.add_subcommand("calibrate", "Fit such a model's times to profiles of a real TPU");
+  add_calibrate(calibrate_app, calibrate);
+
   CheckCommand check;
   CLI::App& check_app = *app.add_subcommand("check", "Set such a model against the compiler, beside a simple rule");
   add_check(check_app, check);
@@ -345,6 +359,7 @@ Command parse_command(int argc, char** argv) {
   if (predict_app.parsed()) return predict;
   if (export_app.parsed()) return exporting;
   if (learn_app.parsed()) return learn;
+  if (calibrate_app.parsed()) return calibrate;
   if (check_app.parsed()) return check;
   std::cerr << app.help();
   return ExitCode{2};
