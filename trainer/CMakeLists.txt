@@ -39,3 +39,8 @@ target_link_libraries(hlorank-simulate PRIVATE hlorank_trainer)
 
 add_executable(hlorank-labels labels/main.cpp)
 target_link_libraries(hlorank-labels PRIVATE hlorank_core)
+
+file(GLOB TILE_SOURCES CONFIGURE_DEPENDS tiles/*.cpp)
+add_executable(hlorank-tiles ${TILE_SOURCES})
+compile_by_folder(hlorank-tiles)
+target_link_libraries(hlorank-tiles PRIVATE hlorank_trainer)

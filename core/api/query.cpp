@@ -9,6 +9,7 @@
 #include "spaces/configs_file.hpp"
 #include "spaces/kind.hpp"
 #include "spaces/layouts.hpp"
+#include "spaces/tile.hpp"
 
 namespace hlorank::api {
 namespace {
@@ -115,6 +116,12 @@ Ranking::Ranking(Query query, const std::shared_ptr<const Model>& model)
   if (!request.search && of_configs != nullptr && !of_configs->is_same_hardware(ranking_.target())) {
     warnings_.push_back("These configs are for the " + std::string(of_configs->name) + ", but are ranked for the " +
                         std::string(ranking_.target().name) + ".");
+  }
+  for (const Kind* kind : query.options_.vary) {
+    if (kind != &tiles_kind() || !ranking_.is_searching() || ranking_.problem().scores(*kind)) continue;
+    throw Error(ErrorCode::kUsage, "The model \"" + model->card.name + "\" proposes no tiles for the " +
+                                       std::string(ranking_.target().name) +
+                                       ". Name a chip, as in --target tpu-v5e, and use its shipped model.");
   }
   const auto ignore = [&](const std::string& option, bool is_given) {
     if (!is_given || ranking_.is_searching()) return;

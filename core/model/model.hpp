@@ -15,6 +15,7 @@
 #include "compiled/account.hpp"
 #include "model/breakdown.hpp"
 #include "model/job.hpp"
+#include "spaces/kind.hpp"
 #include "spaces/space.hpp"
 
 namespace hlorank {
@@ -52,6 +53,14 @@ class Problem {
   virtual std::span<const uint32_t> nodes_of(size_t column) const = 0;
   virtual std::vector<uint32_t> nodes_affected_by(std::span<const uint32_t> columns) const = 0;
   virtual std::unique_ptr<Guide> guide() const { return std::make_unique<Guide>(); }
+
+  // Whether the model tells that kind's choices apart, which it may do even for one that goes with any model.
+  virtual bool scores(const Kind& kind) const { return !kind.is_unscored; }
+
+  // The config with further choices that no Space can draw, as they follow from the rest. The best comes first.
+  virtual ConfigSet refinements(ConfigRef /*config*/) { return {}; }
+
+  virtual std::string remark(ConfigRef /*config*/, Slot /*slot*/) { return {}; }  // It ends the advice on that slot.
 
   virtual Breakdown break_down(ConfigRef config, double score) = 0;
   virtual GraphView view(ConfigRef config) = 0;  // Its costs are filled in from the breakdown.

@@ -20,8 +20,8 @@ struct KindForm {
   std::string_view maps;      // What that field's object maps to what. Empty if the field is itself the one choice.
   int file_version = 2;       // The first version of the configs file that has it.
   bool stands_alone = false;  // It goes with no other kind.
-  bool searchable = false;    // It has a Space, or bets.
-  bool is_unscored = false;   // It goes with any model, which scores it as no change.
+  bool searchable = false;    // It has a Space or bets, or a model proposes it.
+  bool is_unscored = false;   // It goes with any model, which may score it as no change.
   std::string_view caveat;    // For a ranking in which some config has it.
 };
 

@@ -10,6 +10,7 @@ namespace hlorank {
 namespace {
 
 constexpr int64_t kUsualScopedKib = 32768;
+constexpr std::string_view kScopedLimit = "xla_tpu_scoped_vmem_limit_kib";
 
 // A choice is 1 more than the number, or than the place among `names`.
 struct Option {
@@ -34,7 +35,7 @@ const std::vector<Option>& options() {
        {"", "LIBRARY_FUSION_TYPE_DOT", "LIBRARY_FUSION_TYPE_REDUCE", "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"}},
       {"xla_cpu_scheduler_type", &kCpuBackend, {"CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED"}},
       {"xla_cpu_prefer_vector_width", &kCpuBackend, {}, vector_widths},
-      {"xla_tpu_scoped_vmem_limit_kib", &kTpuBackend, {}, scoped_limits},
+      {kScopedLimit, &kTpuBackend, {}, scoped_limits},
   };
   return all;
 }
@@ -139,6 +140,14 @@ class OptionsKind final : public Kind {
 const Kind& options_kind() {
   static const OptionsKind kind;
   return kind;
+}
+
+double scoped_limit_bytes(ConfigRef config, const Chip& chip) {
+  const Section* section = section_of(config.set->sections(), options_kind());
+  const auto column = std::ranges::find(options(), kScopedLimit, &Option::name) - options().begin();
+  const ChoiceView choice = section == nullptr ? ChoiceView() : config.choice(section->first + column);
+  const double kib = choice.empty() ? chip.scoped_memory_mib * 1024 : static_cast<double>(choice[0] - 1);
+  return 1024 * std::min(kib, chip.fast_memory_mib / chip.cores * 1024);
 }
 
 }  // namespace hlorank

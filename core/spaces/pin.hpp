@@ -22,6 +22,11 @@ std::vector<TensorPin> tensor_pins(const Program& program, const Config& choices
 // is sharded as its value is.
 Module pinned_module(const Program& program, const Module& module, const std::vector<TensorPin>& pins);
 
+inline constexpr const char* kInBackwardPass = "it belongs to the backward pass";
+
+// By column: whether JAX derived the instruction, so that the source has no line for it.
+std::vector<bool> backward_columns(const Program& program);
+
 std::vector<Alteration> pin_changes(const Program& program, const std::vector<TensorPin>& pins);
 
 // Python: a with_layout_constraint line for each pin that source code can express, then a list of the others.

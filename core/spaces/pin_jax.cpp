@@ -23,7 +23,7 @@ const char* transformation_of(const Instruction& instruction) {
       return instruction.opcode == Opcode::kCall && instruction.name.find(in_name) != std::string::npos;
     return scopes.find(scope + '(') != std::string::npos;
   };
-  if (is_under("transpose", "transpose_jvp_")) return "it belongs to the backward pass";
+  if (is_under("transpose", "transpose_jvp_")) return kInBackwardPass;
   return is_under("vmap", "vmap_") ? "it is under vmap, where the source sees fewer dimensions" : nullptr;
 }
 
@@ -124,6 +124,19 @@ class SourcePins {
 };
 
 }  // namespace
+
+std::vector<bool> backward_columns(const Program& program) {
+  const std::vector<const char*> inherited = inherited_transformations(program.module);
+  const auto is_backward = [](const char* reason) {
+    return reason != nullptr && std::string_view(reason) == kInBackwardPass;
+  };
+  std::vector<bool> columns;
+  for (const int index : program.configurable) {
+    const Instruction& instruction = program.module.instructions[index];
+    columns.push_back(is_backward(inherited[instruction.computation]) || is_backward(transformation_of(instruction)));
+  }
+  return columns;
+}
 
 std::vector<Alteration> pin_changes(const Program& program, const std::vector<TensorPin>& pins) {
   std::vector<Alteration> changes;

@@ -1,9 +1,12 @@
 #include "spaces/tile.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "spaces/json_values.hpp"
 #include "spaces/kind.hpp"
 #include "spaces/layouts.hpp"
+#include "spaces/pin.hpp"
 #include "spaces/python_text.hpp"
 
 namespace hlorank {
@@ -90,9 +93,11 @@ class TilesKind final : public Kind {
       : Kind({.name = "forced tile",
               .field = "tiles",
               .maps = "instruction names to tiles",
+              .searchable = true,
               .is_unscored = true,
-              .caveat = "The model scores a forced tile as no change, and only a TPU can time one. The compiler "
-                        "silently drops a tile that does not fit."}) {}
+              .caveat =
+                  "Only a TPU can confirm a tile's gain, so the best tile scores as the compiler's own. The compiler "
+                  "gives no estimate for a forced tile, and silently drops one that does not fit."}) {}
 
   size_t columns(const Program& program) const override { return program.configurable.size(); }
   std::string key(const Program& program, size_t column) const override { return program.keys[column]; }
@@ -123,10 +128,12 @@ class TilesKind final : public Kind {
 
   std::vector<Alteration> changes(const Program& program, const Config& choices) const override {
     std::vector<Alteration> list;
+    const std::vector<bool> is_backward = backward_columns(program);
     for (size_t column = 0; column < choices.size(); ++column) {
       if (choices[column].empty()) continue;
       list.push_back({{static_cast<int>(column), Slot::kWhole},
-                      "Tile " + excerpt(program.keys[column], kLongestName) + " with " + keywords_of(choices[column])});
+                      "Tile " + excerpt(program.keys[column], kLongestName) + " with " + keywords_of(choices[column]),
+                      is_backward[column] ? kInBackwardPass : ""});
     }
     return list;
   }
@@ -145,20 +152,36 @@ class TilesKind final : public Kind {
   }
 
   std::string jax_lines(const Program& program, const Config& choices,
-                        std::vector<std::string>& /*warnings*/) const override {
+                        std::vector<std::string>& warnings) const override {
+    const std::vector<bool> is_backward = backward_columns(program);
     std::unordered_set<std::string> variables;
     std::string lines;
+    size_t left_out = 0;
     for (size_t column = 0; column < choices.size(); ++column) {
       if (choices[column].empty()) continue;
+      const std::string keywords = keywords_of(choices[column]);
       lines += "\n# " + source_prefix(program.module, program.configurable[column]) +
-               excerpt(program.keys[column], kLongestName) + '\n' +
-               variable_name(program.keys[column], "_tile", variables) + " = set_xla_metadata(" +
-               keywords_of(choices[column]) + ")\n";
+               excerpt(program.keys[column], kLongestName);
+      if (is_backward[column]) {
+        lines += " cannot be given " + keywords + ": " + kInBackwardPass + '\n';
+        ++left_out;
+        continue;
+      }
+      lines +=
+          '\n' + variable_name(program.keys[column], "_tile", variables) + " = set_xla_metadata(" + keywords + ")\n";
     }
     if (lines.empty()) return lines;
-    return "# Put each product alone in a `with` block of its tile.\n"
-           "from jax.experimental.xla_metadata import set_xla_metadata\n" +
-           lines;
+    if (left_out > 0) {
+      warnings.push_back("Source code cannot tile a product of the backward pass, so " + std::to_string(left_out) +
+                         " of the tiles are left out. hlorank's Python module can apply them all.");
+    }
+    const bool has_gradients = std::ranges::find(is_backward, true) != is_backward.end();
+    return std::string("# Put each product alone in a `with` block of its tile.\n") +
+           (has_gradients
+                ? "# A block would tile the product's gradients too. Where it has any, tag its result instead:\n"
+                  "#   y = set_xla_metadata(x @ w, kernel_window_bounds=..., output_window_bounds=...)\n"
+                : "") +
+           "from jax.experimental.xla_metadata import set_xla_metadata\n" + lines;
   }
 
  private:

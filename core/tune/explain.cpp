@@ -50,7 +50,9 @@ void place_copies(const std::vector<Copy>& copies, GraphView& view) {
 std::vector<Advice> advice_for(Ranking& ranking, ConfigRef config, double score) {
   const std::unique_ptr<Guide> guide = ranking.problem().guide();
   const auto stake = [&](const Advice& advice) {
-    return advice.section.kind->is_unscored ? 0 : guide->stake({advice.changes[0].slot}) * std::ssize(advice.changes);
+    return !ranking.problem().scores(*advice.section.kind)
+               ? 0
+               : guide->stake({advice.changes[0].slot}) * std::ssize(advice.changes);
   };
   std::vector<Advice> list;
   std::map<std::tuple<size_t, uint64_t, int, uint64_t, std::string_view>, size_t> places;
@@ -58,7 +60,7 @@ std::vector<Advice> advice_for(Ranking& ranking, ConfigRef config, double score)
     const Slot slot = change.slot;
     const Section& section =
         *std::ranges::find_if(ranking.sections(), [&](const Section& each) { return each.has(slot.column); });
-    const uint64_t group = section.kind->is_unscored ? slot.column : guide->class_of(slot.column);
+    const uint64_t group = ranking.problem().scores(*section.kind) ? guide->class_of(slot.column) : slot.column;
     const auto [place, is_new] = places.try_emplace(
         {section.first, group, slot.part, hash_of(slot.in(config.choice(slot.column))), change.obstacle}, list.size());
     if (is_new) list.push_back({section});
@@ -66,7 +68,8 @@ std::vector<Advice> advice_for(Ranking& ranking, ConfigRef config, double score)
   }
   sort_stably(list, std::greater(), stake);
   for (Advice& advice : std::span(list).first(std::min(list.size(), kMostWeighed))) {
-    if (advice.section.kind->is_unscored) continue;
+    if (!ranking.problem().scores(*advice.section.kind)) continue;
+    advice.changes[0].text += ranking.problem().remark(config, advice.changes[0].slot);
     Config rest = config.set->config(config.index);
     for (const Alteration& change : advice.changes) rest = without(std::move(rest), change.slot);
     ConfigSet alone(ranking.sections());

@@ -97,7 +97,20 @@ void Search::choose_candidates() {
   const std::vector<uint32_t> chosen = varied_configs(pruned, log_costs, spaces_, *guide_);
   for (const uint32_t config : chosen) log_costs_.push_back(log_costs[config]);
   batch_ = pruned.subset(chosen);
+  add_refinements();
   add_bets();
+}
+
+// All those of the default, and the best one of the best candidate.
+void Search::add_refinements() {
+  const size_t bases = batch_.size() > 1 && log_costs_[1] < log_costs_[0] ? 2 : 1;
+  for (size_t base = 0; base < bases; ++base) {
+    const ConfigSet refined = problem_.refinements({&batch_, base});
+    for (size_t config = 0; config < refined.size() && (base == 0 || config == 0); ++config) {
+      batch_.add(refined.config(config));
+      log_costs_.push_back(problem_.log_cost({&refined, config}));
+    }
+  }
 }
 
 void Search::add_bets() {

@@ -43,6 +43,7 @@ class Search final : public Stepper {
   void learn_from_trials(const std::vector<double>& log_costs, const Matrix& node_costs);
   void learn_from_finalists(const std::vector<double>& log_costs);
   void choose_candidates();
+  void add_refinements();
   void add_bets();
 
   Problem& problem_;

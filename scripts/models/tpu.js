@@ -91,7 +91,7 @@ export function tpuTile(folders) {
   report("Real kernels with ten or more timings, each left out", leftOut);
   const model = "models/tpu-tile.hlorank";
   const caveat =
-    "Trained mostly on simulated TPU v3 runtimes and checked on only eight real kernels of one program; XLA has no public way to set a tile, so this is advice.";
+    "Trained mostly on simulated TPU v3 runtimes and checked on only eight real kernels of one program; to set the tiles of your own program, search it with --vary tiles.";
   fineTune(
     model,
     cardFlags("tpu-tile", caveat, {

@@ -105,7 +105,7 @@ test("a file is of version 2 only where version 1 cannot hold it, and reads back
     ["arguments", false],
     ["layouts", false],
     ["options", true],
-    ["tiles", true],
+    ["tiles", false],
   ]);
 });
 
@@ -138,9 +138,23 @@ test("a faulty choice is refused with its cause", async () => {
     await assert.rejects(apply(DONATED, config, "hlo", options), cause);
   }
   await assert.rejects(ranker.rank(DONATED, { vary: "layouts" }), /vary must be a list/);
-  const { status, stderr } = run(cli, ["rank", "-", "--vary", "layouts,tiles"], { input: DONATED });
+  const { status, stderr } = run(cli, ["rank", "-", "--vary", "layouts,tile"], { input: DONATED });
   assert.equal(status, 2);
-  assert.match(stderr, /cannot vary tiles. It can vary layouts, arguments, options/);
+  assert.match(stderr, /cannot vary tile. It can vary layouts, arguments, tiles, options/);
+});
+
+test("the command proposes tiles, and leaves their gain to a TPU", () => {
+  const wide = `HloModule wide
+ENTRY main {
+  x = bf16[4096,4096] parameter(0)
+  ROOT product = bf16[4096,4096] dot(x, x), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+}`;
+  const flags = ["-", "--target", "tpu-v6e", "--vary", "tiles"];
+  const { stdout, stderr } = run(cli, ["rank", ...flags], { input: wide });
+  assert.match(stdout, /product tiled kernel.*No gain is predicted/s);
+  assert.match(stderr, /Only a TPU can confirm/);
+  const applied = run(cli, ["apply", ...flags, "--pick", "2", "--format", "hlo"], { input: wide });
+  assert.match(applied.stdout, /product = .*kernel_window_bounds="\d+,\d+"/);
 });
 
 const { path, options } = sharedFile("../cases/qproj-dnh.hlo");

@@ -3,6 +3,7 @@
 import json
 import lzma
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -80,6 +81,18 @@ def test_verify_picks_by_the_estimate_and_says_so(recorded, stand_in):
     assert "keep the default" in shown.stdout
     assert "unknown has no estimate: out-of-memory" in shown.stderr
     assert "--rounds is ignored" in shown.stderr
+
+
+def test_a_tile_gets_no_estimate_but_is_looked_for(recorded, stand_in):
+    window = r'"kernel_window_bounds":(\[".*?\]),"output_window_bounds":(\[.*?\])'
+    kernel, output = ([*map(int, json.loads(bounds))] for bounds in re.findall(window, recorded[0][1])[0])
+    tiles = {"taken": {"kernel": kernel, "output": output}, "dropped": {"kernel": kernel, "output": [999, 1]}}
+    configs = [{"name": name, "tiles": {"dot_general.10": tile}} for name, tile in tiles.items()]
+    Path("given.json").write_text(json.dumps(configs))
+    shown = hlorank("verify", "step.hlo", "--target", TARGET, "--configs", "given.json")
+    assert "taken has no estimate: the compiler took its tiles. Only a TPU" in shown.stderr
+    assert "dropped has no estimate: no compiled kernel has the tile of dot_general.10" in shown.stderr
+    assert "keep the default" in shown.stdout
 
 
 def test_measure_stores_estimates_and_resumes(recorded, stand_in):

@@ -5,8 +5,10 @@
 #include "base/error.hpp"
 #include "model/onnx.hpp"
 #include "model/v2/problem.hpp"
+#include "model/v2/tiled_problem.hpp"
 #include "spaces/arguments.hpp"
 #include "spaces/layouts.hpp"
+#include "spaces/tile.hpp"
 
 namespace hlorank::v2 {
 namespace {
@@ -55,6 +57,9 @@ std::vector<const hlorank::Kind*> CompilerModel::kinds() const { return {&layout
 
 std::unique_ptr<Problem> CompilerModel::open(const Program& program, const Target& target, const Sections& sections,
                                              const ScorerOptions& options) const {
+  if (section_of(sections, tiles_kind()) != nullptr) {
+    return std::make_unique<TiledProblem>(nets, program, *target.chip, sections, options.hands_out_plans);
+  }
   return std::make_unique<CompilerProblem>(nets, program, *target.chip, sections, options.hands_out_plans);
 }
 

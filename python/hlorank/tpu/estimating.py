@@ -18,6 +18,7 @@ from ..racing import LEAST_GAIN, OUT_OF_TIME, Combiner, Deadline
 from ..remembered import Remembered
 from ..variant import Variant
 from .compiler import Compiler
+from .forced_tiles import without_estimate
 from .result import Caps, Result
 
 _OUTCOME = ("estimated_us", "peak_bytes", "error")
@@ -91,6 +92,8 @@ class Estimation:
             caps=Caps(min(self.timeout, most_seconds)),
         )
         if result.estimated and result.module and result.memory:
+            if tiles := configs[place].get("tiles"):
+                return {"error": without_estimate(tiles, result.module)}, result
             return {"estimated_us": self.time_of(result.module), "peak_bytes": result.memory.peak_bytes}, result
         reason = (result.reason or "").partition("\n")[0][:_LONGEST_REASON].replace("Caps.seconds", "--timeout")
         if place == 0:
@@ -135,7 +138,7 @@ class Estimation:
         for place in pending:
             outcome, result = self._compile(wanted, place)
             wanted[place].update(outcome)
-            if result.estimated and result.memory:
+            if "estimated_us" in outcome:
                 line = {
                     **self.environment,
                     "kind": "own" if place else "default",

@@ -8,6 +8,7 @@ import jax
 from ..errors import HlorankError
 from ..reporting import report
 from ..tpu import Caps, Compiler
+from ..tpu.forced_tiles import without_estimate
 from ..verifying import LEAST_NOISE
 from .budget import Budget
 from .outcome import Outcome
@@ -24,6 +25,8 @@ def _estimate(compiler: Compiler, lowered: Any, target: str, config: dict[str, A
     if not (result.estimated and result.module):
         reason = (result.reason or "").partition("\n")[0][:_LONGEST_REASON].replace("Caps.seconds", "seconds")
         return f"{result.status}: {reason}"
+    if tiles := config.get("tiles"):
+        return without_estimate(tiles, result.module)
     return report(result.module, target=target, top=1).to_dict()["time_us"] or "The compiler gave no estimate."
 
 

@@ -34,9 +34,12 @@ async function rankingTable(ranking: Ranking, shown: number): Promise<string> {
   );
 }
 
-function verdict({ ranking, default_rank, total, model }: RankResult): string[] {
+function verdict({ ranking, default_rank, total, model, source }: RankResult, { vary }: RankFlags): string[] {
   const standard = default_rank === null ? undefined : ranking[default_rank - 1];
   if (!standard || total === 1) return [];
+  if (default_rank === 1 && source === "search" && vary?.includes("tiles")) {
+    return ["No gain is predicted. Time the best few on a TPU with verify, or choose one with --pick."];
+  }
   if (default_rank === 1) return ["The compiler's default looks best: keep it."];
   const better = ranking.filter(({ score }) => clearlyBelow(score, standard.score, model)).length;
   return better === 0
@@ -62,7 +65,7 @@ async function printRanking(file: string, flags: RankFlags): Promise<void> {
     "",
     await rankingTable(ranking, flags.top ?? DEFAULT_ROWS),
     "",
-    ...verdict(ranking.result),
+    ...verdict(ranking.result, flags),
     ...(metrics ? [agreement(metrics)] : []),
     "A lower score is predicted to be faster; it is not a time.",
     ...(model.error === undefined ? [] : [`Read scores within ${marginText(model)} of each other as ties.`]),

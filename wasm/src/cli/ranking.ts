@@ -53,7 +53,7 @@ export function withRankOptions(command: Command): Command {
     .addOption(new Option("--backend <backend>", "what runs the network").choices(["native", "onnx"]).default("native"))
     .option(
       "--vary <kinds>",
-      "what a search may change, of layouts,arguments,options; layouts by default, and arguments too for a named chip",
+      "what a search may change, of layouts,arguments,tiles,options; layouts by default, and arguments too for a named chip",
       (text) => text.split(",").map((kind) => kind.trim()),
     )
     .option("--budget <n>", "how many candidates a search may score", integerFrom(1))

@@ -40,10 +40,11 @@ function withEdit(config: Config, edit: Edit): Config {
 export const withEdits = (config: Config, edits: Edit[]): Config => edits.reduce(withEdit, config);
 
 export async function edited({ ranking, unscored }: Ranked, place: number, edits: Edit[]): Promise<Selection> {
-  const config = { ...withEdits(await ranking.config(place), edits), name: "edited" };
+  const base = await ranking.config(place);
+  const config = { ...withEdits(base, edits), name: "edited" };
   // A bad tile or option is refused at once, and not first in Apply.
   if (hasUnscored(config)) await unscored.alone(config, () => {});
-  const scored = scoredPart(config);
+  const scored = { ...scoredPart(config), ...(base.tiles && config.tiles && { tiles: config.tiles }) };
   return { place, edit: { config, scored, ...(await ranking.score(scored)) } };
 }
 

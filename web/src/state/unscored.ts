@@ -1,4 +1,4 @@
-// Forced tiles and compiler options. No model scores them, and a ranking takes only those that its own configs set.
+// Forced tiles and compiler options. A ranking takes them only if its own configs set some.
 import type { Ranker } from "../../../wasm/src/ranker-type.ts";
 import type { Config, Program, Ranking, RankOptions } from "../../../wasm/src/types.ts";
 
