@@ -7,7 +7,7 @@
 namespace hlorank {
 
 std::span<const FeatureVersion* const> feature_versions() {
-  static constexpr std::array kVersions{&v1::kVersion, &v2::kVersion, &v1::kBordersVersion};
+  static constexpr std::array kVersions{&v1::kVersion, &v2::kVersion};
   return kVersions;
 }
 

@@ -3,7 +3,7 @@ import { cardFlags, evaluate, report, train } from "./trainer.js";
 
 // Chosen on the validation families. The data is small and noisy, hence the narrow network and the heavy decay.
 const OPTIONS =
-  "--target cpu --borders --width 32 --rounds 1 --learning-rate 0.01 --weight-decay 1.5 --loss-scale 0.15 --regression 0.1 --steps 1000";
+  "--target cpu --width 32 --rounds 1 --learning-rate 0.01 --weight-decay 1.5 --loss-scale 0.15 --regression 0.1 --steps 1000";
 
 const CARD = cardFlags(
   "cpu-layout",

@@ -64,13 +64,6 @@ TEST_CASE("feature version 1 is frozen") {
   CHECK(build_graph(blocks, {}).feature_count() == kVersion.size);
 }
 
-TEST_CASE("feature version 3 has the hash that it states") {
-  const Program blocks = read_program(kBlocks);
-  const ModelGraph graph = build_graph(blocks, {.hardware = Hardware::kCpu, .borders = true});
-  CHECK(hash_of_plan(0, graph, rotated_layouts(blocks)) == kBordersVersion.hash);
-  CHECK(build_graph(blocks, {.borders = true}).feature_count() == kBordersVersion.size);
-}
-
 TEST_CASE("a model file gets the feature version that it names") {
   struct Stated : Model {
     NetworkModel model{Network({.width = 16}, 0)};

@@ -137,7 +137,6 @@ void add_architecture(CLI::App& app, TrainCommand& command, CLI::Option* init) {
   section.toggle("layout-order", graph.layout_order, "Sizes in the order of the layout");
   section.toggle("extra-features", graph.extra_features, "Dimension roles, padding, matrix-unit use and mismatches");
   section.toggle("analytic-prior", graph.analytic_prior, "Correct an analytic cost; off for measured TPU layouts");
-  section.toggle("borders", graph.borders, "For a CPU: keep stated layouts, and copy what a loop carries (version 3)");
   for (CLI::Option* option : section.options()) option->excludes(init);
 }
 

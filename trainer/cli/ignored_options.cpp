@@ -33,7 +33,6 @@ void warn_of_ignored_options(const TrainCommand& command, const Dataset& data, C
 
   const std::vector<Rule> rules{
       {!command.architecture.graph.raw_features, {"minus-one-padding"}, "it pads only --raw-features"},
-      {!v1::Recipe(command.architecture.graph).keeps_borders, {"borders"}, "it is for a CPU's layouts, with --links"},
       {command.architecture.rounds == 0,
        {"max-degree", "channel-attention", "config-attention"},
        "--rounds 0 passes no messages"},

@@ -86,9 +86,9 @@ Card card_of(const TrainCommand& command, const Dataset& data, const TrainResult
 std::optional<v1::NetworkModel> adopt_init(TrainCommand& command) {
   if (command.init.empty()) return std::nullopt;
   const std::unique_ptr<Model> loaded = load_model(command.init);
-  if (dynamic_cast<const v1::NetworkModel*>(loaded.get()) == nullptr) {
+  if (&loaded->version() != &v1::kVersion) {
     throw Error(ErrorCode::kUsage, command.init + " has feature version " + std::to_string(loaded->version().number) +
-                                       ", and this command trains versions 1 and 3. Leave out --init.");
+                                       ", and this command trains version 1. Leave out --init.");
   }
   const auto& model = static_cast<const v1::NetworkModel&>(*loaded);
   command.architecture = model.network.architecture();

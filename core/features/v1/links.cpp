@@ -62,21 +62,19 @@ void add_source(Value& value, const Source& source) {
 // Interprets the program once for each call site, with sources in place of data.
 class Tracer {
  public:
-  Tracer(const Program& program, const Borders& borders)
+  explicit Tracer(const Program& program)
       : module_(program.module),
-        borders_(borders),
         configurable_(module_.instructions.size()),
         executions_(module_.computations.size()),
         work_left_(8 * module_.instructions.size() + 500000) {
     for (const int instruction : program.configurable) configurable_[instruction] = true;
     infos_.reserve(module_.instructions.size());
     for (const Instruction& instruction : module_.instructions) infos_.push_back(info_of(instruction));
-    for (const int carrier : borders.carriers) infos_[carrier].flow = Flow::kStops;
   }
 
   Dataflow trace() {
     if (module_.computations.empty()) return {};
-    leave_program(run(module_.entry, {}, {}), borders_.result, 0);
+    leave_program(run(module_.entry, {}, {}), 0);
     for (size_t computation = module_.computations.size(); computation-- > 0;) {
       const Computation& body = module_.computations[computation];
       const auto end = configurable_.begin() + body.end;
@@ -118,35 +116,22 @@ class Tracer {
     return value;
   }
 
-  bool is_turned_at_border(const Source& source, int consumer, Layout stated) const {
-    const Layout dims = source.chain.source_dims;
-    return !source.generated && (!stated.empty() || borders_.arguments.contains(source.instruction) ||
-                                 (borders_.carriers.contains(consumer) && dims != ascending(dims.size())));
-  }
-
-  void record(const Value& value, int consumer, int port, const Context& context, Layout stated = {}) {
+  void record(const Value& value, int consumer, int port, const Context& context) {
     if (!context.record) return;
     const bool pinnable = port != Link::kResult && port < kTensorsPerNode - 1 && configurable_[consumer];
     for (const Source& source : value.all()) {
-      if (!pinnable && !configurable_[source.instruction] && !is_turned_at_border(source, consumer, stated)) continue;
+      if (!pinnable && !configurable_[source.instruction]) continue;
       Link& link = links_[{consumer, port, source.instruction, source.chain.source_dims}];
       // A copy between a loop and its outside can be made outside.
       const double executions = link.executions + std::min<double>(context.executions, source.executions);
-      link = {consumer, port, source.instruction, source.chain, executions, stated};
+      link = {consumer, port, source.instruction, source.chain, executions};
     }
   }
 
-  void leave_program(const Value& value, const Shape& stated, int depth) {
-    if (value.count > 0) {
-      const bool fits = stated.rank() == shape_of(value.instruction).rank();
-      record(value, value.instruction, Link::kResult, {}, fits ? layout_of(stated.minor_to_major) : Layout());
-    }
+  void leave_program(const Value& value, int depth) {
+    if (value.count > 0) record(value, value.instruction, Link::kResult, {});
     if (value.elements == nullptr || depth == kMaxTupleDepth || !spend(value.elements->size())) return;
-    const Shape unstated;
-    for (size_t place = 0; place < value.elements->size(); ++place) {
-      leave_program((*value.elements)[place], place < stated.elements.size() ? stated.elements[place] : unstated,
-                    depth + 1);
-    }
+    for (const Value& element : *value.elements) leave_program(element, depth + 1);
   }
 
   bool spend(size_t work) {
@@ -312,7 +297,6 @@ class Tracer {
   }
 
   const Module& module_;
-  const Borders& borders_;
   std::vector<bool> configurable_;
   std::vector<OpcodeInfo> infos_;
   std::vector<double> executions_;
@@ -323,6 +307,6 @@ class Tracer {
 
 }  // namespace
 
-Dataflow trace_dataflow(const Program& program, const Borders& borders) { return Tracer(program, borders).trace(); }
+Dataflow trace_dataflow(const Program& program) { return Tracer(program).trace(); }
 
 }  // namespace hlorank::v1

@@ -3,13 +3,12 @@
 #include <vector>
 
 #include "configs/program.hpp"
-#include "features/v1/borders.hpp"
 #include "features/v1/node_class.hpp"
 
 namespace hlorank::v1 {
 
 // A tensor's way from the instruction that sets its layout to one that needs a layout, through any calls, tuples and
-// loops. At least one end is configurable, or is a border that may need a copy.
+// loops. At least one end is configurable.
 struct Link {
   static constexpr int kResult = -1;  // The port of a value that leaves the program; its consumer is its last step.
 
@@ -18,7 +17,6 @@ struct Link {
   int producer = 0;
   Chain chain;
   double executions = 0;
-  Layout stated;  // Of a result.
 };
 
 struct Dataflow {
@@ -26,6 +24,6 @@ struct Dataflow {
   std::vector<double> executions;  // By computation: call sites times trip counts.
 };
 
-Dataflow trace_dataflow(const Program& program, const Borders& borders);
+Dataflow trace_dataflow(const Program& program);
 
 }  // namespace hlorank::v1

@@ -30,8 +30,7 @@ class GraphBuilder {
   GraphBuilder(const Program& program, const GraphOptions& options)
       : module_(program.module),
         recipe_(options),
-        borders_(recipe_.keeps_borders ? borders_of(module_) : Borders()),
-        flow_(trace_dataflow(program, borders_)),
+        flow_(trace_dataflow(program)),
         column_of_(module_.instructions.size(), kAbsent),
         node_of_(module_.instructions.size(), kAbsent) {
     graph_.options = options;
@@ -133,21 +132,11 @@ class GraphBuilder {
     return static_cast<uint32_t>(graph_.nodes.size() - 1);
   }
 
-  // A loop's border does no work, and holds a layout as a parameter does.
-  NodeClass describe(int instruction) const {
-    NodeClass own = describe_instruction(module_, instruction, recipe_);
-    if (borders_.carriers.contains(instruction) || borders_.carried.contains(instruction)) {
-      own = {.opcode = opcode_info(Opcode::kParameter).row, .family = Family::kParameter, .tensors = {own.tensors[0]}};
-    }
-    const auto stated = borders_.arguments.find(instruction);
-    if (stated != borders_.arguments.end()) own.tensors[0].unpinned = stated->second;
-    return own;
-  }
-
   uint32_t add_instruction(int instruction) {
     const int column = column_of_[instruction];
-    NodeClass description =
-        recipe_.is_kernel && column != kAbsent ? describe_tiled(module_, instruction, recipe_) : describe(instruction);
+    NodeClass description = recipe_.is_kernel && column != kAbsent
+                                ? describe_tiled(module_, instruction, recipe_)
+                                : describe_instruction(module_, instruction, recipe_);
     Node node{.instruction = instruction, .executions = static_cast<float>(std::max(1.0, executions_of(instruction)))};
     if (column != kAbsent) description.kind = NodeKind::kConfigurable;
     for (int tensor = 0; !recipe_.is_kernel && column != kAbsent && tensor < kTensorsPerNode; ++tensor) {
@@ -198,7 +187,7 @@ class GraphBuilder {
 
   const NodeClass& end_of_link(int instruction) {
     const auto [entry, is_new] = ends_.try_emplace(instruction);
-    if (is_new) entry->second = describe(instruction);
+    if (is_new) entry->second = describe_instruction(module_, instruction, recipe_);
     if (is_new && folds_.contains(instruction)) entry->second.folds = folds_[instruction];
     return entry->second;
   }
@@ -208,18 +197,17 @@ class GraphBuilder {
     const NodeClass& consumer = end_of_link(link.consumer);
     const Instruction& user = module_.instructions[link.consumer];
     const bool is_result = link.port == Link::kResult;
-    const bool is_border = is_result || borders_.carriers.contains(link.consumer);
-    const bool is_described = !is_border && link.port < kTensorsPerNode - 1;
+    const bool is_described = !is_result && link.port < kTensorsPerNode - 1;
     const auto same_port =
         std::ranges::equal_range(flow_.links, std::pair(link.consumer, link.port), {},
                                  [](const Link& other) { return std::pair(other.consumer, other.port); });
 
     NodeClass description{.kind = NodeKind::kLink,
                           .opcode = kLinkOpcode,
-                          .family = is_border ? Family::kResult : consumer.family,
+                          .family = is_result ? Family::kResult : consumer.family,
                           .chain = link.chain,
                           .producer_family = producer.family,
-                          .port = saturated(is_border ? 0 : link.port),
+                          .port = saturated(is_result ? 0 : link.port),
                           .fan_in = saturated(same_port.size()),
                           .fan_out = saturated(fan_out)};
     description.tensors[0] = producer.tensors[0];
@@ -227,7 +215,6 @@ class GraphBuilder {
         is_described
             ? consumer.tensors[link.port + 1]
             : describe_tensor(is_result ? user.shape : module_.instructions[user.operands[link.port]].shape, recipe_);
-    if (!link.stated.empty()) description.tensors[1].unpinned = link.stated;
     description.folds = {producer.folds[0], is_described && consumer.folds[link.port + 1]};
     if (description.folds[0]) description.tensors[0].unpinned = folded_layout(producer, 0);
     if (description.folds[1]) description.tensors[1].unpinned = folded_layout(consumer, link.port + 1);
@@ -281,7 +268,6 @@ class GraphBuilder {
 
   const Module& module_;
   Recipe recipe_;
-  Borders borders_;
   Dataflow flow_;
   size_t columns_ = 0;
   std::vector<int> column_of_;  // By instruction, as is node_of_.

@@ -12,7 +12,6 @@ Recipe::Recipe(const GraphOptions& options)
       pin_copy_nodes(link_nodes && machine->stages_pins),
       arithmetic_nodes(link_nodes && machine->stages_pins),
       folds_transposes(options.extra_features && machine->stages_pins),
-      keeps_borders(options.borders && link_nodes && machine->stages_pins),
       radius(options.radius),
       max_degree(options.max_degree),
       scales_costs(options.analytic_prior),

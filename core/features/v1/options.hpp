@@ -3,8 +3,7 @@
 #include <cstdint>
 
 // Feature version 1 is frozen: stored models depend on its graph, features and costs, faults and all. It has its own
-// copy of every figure and rule that it reads, and a test holds it to the hash in its FeatureVersion. Version 3 is the
-// same but for `borders`.
+// copy of every figure and rule that it reads, and a test holds it to the hash in its FeatureVersion.
 namespace hlorank::v1 {
 
 enum class Hardware : uint8_t { kTpu, kCpu };
@@ -26,7 +25,6 @@ struct GraphOptions {
   bool layout_order = true;
   bool extra_features = true;
   bool analytic_prior = true;
-  bool borders = false;  // It makes the model one of feature version 3.
 
   bool operator==(const GraphOptions&) const = default;
 };
@@ -45,7 +43,6 @@ struct Recipe {
   bool pin_copy_nodes;     // The copy to or from a pin is a node,
   bool arithmetic_nodes;   // and so are the multiplications of a dot or a convolution.
   bool folds_transposes;   // A transpose next to a dot is part of the dot.
-  bool keeps_borders;      // Links end at a loop, and arguments and results have their stated layouts.
   int radius;              // Instructions this many hops from a configurable one are kept, or kKeepAll.
   int max_degree;          // A node hears from at most this many neighbours in each direction.
 

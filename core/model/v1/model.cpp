@@ -43,11 +43,9 @@ Enum either(const Json& value, std::string_view (*name)(Enum), Enum first, Enum 
 
 std::string_view hardware_name(Hardware hardware) { return machine_of(hardware).name; }
 
-template <bool kHasBorders>
-std::unique_ptr<Model> read_links(const Json& header, std::string_view weights) {
+std::unique_ptr<Model> read(const Json& header, std::string_view weights) {
   const Json& fields = header.at("architecture");
   Architecture architecture;
-  architecture.graph.borders = kHasBorders;
   for_each_field(architecture, [&](const char* name, auto& field) { fields.at(name).get_to(field); });
   architecture.graph.hardware = either(fields.at("target"), hardware_name, Hardware::kTpu, Hardware::kCpu);
   architecture.graph.task = either(fields.at("problem"), task_name, Task::kLayout, Task::kTile);
@@ -61,10 +59,7 @@ const Kind& kind_of(Task task) { return task == Task::kTile ? tile_kind() : layo
 
 }  // namespace
 
-const FeatureVersion kVersion{
-    .number = 1, .name = "links", .hash = 0x9f9e8dad7e377d5a, .size = 118, .read = read_links<false>};
-const FeatureVersion kBordersVersion{
-    .number = 3, .name = "borders", .hash = 0x463abaca210fa12b, .size = 118, .read = read_links<true>};
+const FeatureVersion kVersion{.number = 1, .name = "links", .hash = 0x9f9e8dad7e377d5a, .size = 118, .read = read};
 
 std::string_view task_name(Task task) { return kind_of(task).name; }
 

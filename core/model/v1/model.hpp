@@ -9,7 +9,6 @@
 namespace hlorank::v1 {
 
 extern const FeatureVersion kVersion;
-extern const FeatureVersion kBordersVersion;
 
 // One network, for one kind of hardware and one kind of config.
 class NetworkModel final : public Model {
@@ -18,9 +17,7 @@ class NetworkModel final : public Model {
 
   explicit NetworkModel(Network own, Card own_card = {}) : network(std::move(own)) { card = std::move(own_card); }
 
-  const FeatureVersion& version() const override {
-    return network.architecture().graph.borders ? kBordersVersion : kVersion;
-  }
+  const FeatureVersion& version() const override { return kVersion; }
   const Target& own_target() const override;
   std::vector<const Kind*> kinds() const override;
   std::unique_ptr<Problem> open(const Program& program, const Target& target, const Sections& sections,
