@@ -17,7 +17,7 @@ use_header_library(NLOHMANN_JSON nlohmann/json.hpp)
 # The cold part mostly handles JSON and text. It is smaller to download, and quicker to compile, at -Os.
 file(GLOB_RECURSE HOT_SOURCES CONFIGURE_DEPENDS *.cpp)
 file(GLOB COLD_SOURCES CONFIGURE_DEPENDS api/*.cpp report/*.cpp formats/evidence/*.cpp formats/mlir/*.cpp
-  model/model_file.cpp model/v?/model.cpp)
+  model/model_file.cpp model/v?/model.cpp model/v2/stored.cpp)
 if(EMSCRIPTEN)
   # Warm, but large.
   file(GLOB WARM_SOURCES CONFIGURE_DEPENDS spaces/*.cpp tune/*.cpp compiled/*.cpp model/*.cpp targets/*.cpp

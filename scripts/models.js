@@ -8,10 +8,17 @@ import { compile } from "./lib/cmake.js";
 import { main, StepError } from "./lib/run.js";
 import { tpuCompiler } from "./models/compiler.js";
 import { cpuLayout } from "./models/cpu.js";
+import { cpuCompiler } from "./models/cpu-compiler.js";
 import { tpuLayout, tpuTile } from "./models/tpu.js";
 
 /** @type {Record<string, (folders: import("./models/trainer.js").Folders) => void>} */
-const RECIPES = { "cpu-layout": cpuLayout, "tpu-compiler": tpuCompiler, "tpu-layout": tpuLayout, "tpu-tile": tpuTile };
+const RECIPES = {
+  "cpu-compiler": cpuCompiler,
+  "cpu-layout": cpuLayout,
+  "tpu-compiler": tpuCompiler,
+  "tpu-layout": tpuLayout,
+  "tpu-tile": tpuTile,
+};
 const USAGE = `Usage: npm run models -- ${Object.keys(RECIPES).join("|")}... [--tpugraphs FOLDER]`;
 
 function parseCommand() {

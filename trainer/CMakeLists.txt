@@ -7,7 +7,7 @@ find_path(ZIP_INCLUDE_DIR zip.h REQUIRED)
 find_library(METIS_LIBRARY metis REQUIRED)
 find_path(METIS_INCLUDE_DIR metis.h REQUIRED)
 
-file(GLOB TRAINER_SOURCES CONFIGURE_DEPENDS *.cpp corpus/*.cpp)
+file(GLOB TRAINER_SOURCES CONFIGURE_DEPENDS *.cpp corpus/*.cpp cpu/*.cpp)
 add_library(hlorank_trainer STATIC ${TRAINER_SOURCES})
 compile_by_folder(hlorank_trainer)
 # It includes zlib in a way of its own.

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::array kTpuModels = {ShippedModel{"layout", "tpu-compiler", "tpu-layout"},
                                    ShippedModel{"tile", "tpu-tile"}};
-constexpr std::array kCpuModels = {ShippedModel{"layout", "cpu-layout"}};
+constexpr std::array kCpuModels = {ShippedModel{"layout", "cpu-compiler", "cpu-layout"}};
 
 }  // namespace
 

@@ -15,7 +15,7 @@ from .store import DEFAULT_FOLDER, ROOT
 def parser_for(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data", type=Path, default=DEFAULT_FOLDER)
-    parser.add_argument("--model", type=Path, default=ROOT / "models" / "cpu-layout.hlorank")
+    parser.add_argument("--model", type=Path, default=ROOT / "models" / "cpu-compiler.hlorank")
     return parser
 
 

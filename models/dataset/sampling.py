@@ -63,3 +63,10 @@ def random_configs(pinner: Pinner, count: int, rng: random.Random) -> list[Layou
         if len(found) == count:
             break
     return list(found.values())
+
+
+def dense_configs(pinner: Pinner, count: int, rng: random.Random) -> list[Layouts]:
+    """Each pins up to half of the tensors."""
+    slots = _slots(pinner)
+    sizes = (max(1, round(len(slots) * rng.uniform(0.15, 0.5))) for _ in range(count if slots else 0))
+    return [_config(rng.sample(slots, size), rng) for size in sizes]

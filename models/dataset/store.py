@@ -9,6 +9,7 @@ from hlorank.configs_file import render, write_atomically
 
 ROOT = Path(__file__).resolve().parents[2]
 DEFAULT_FOLDER = ROOT / "models" / "data" / "cpu"
+PROFILED_FOLDER = ROOT / "models" / "data" / "cpu-profiled"
 _CONFIGS = ".configs.json.gz"
 
 

@@ -2,7 +2,7 @@ import { announce } from "../lib/run.js";
 import { cardFlags, evaluate, report, train } from "./trainer.js";
 
 // Chosen on the validation families. The data is small and noisy, hence the narrow network and the heavy decay.
-const OPTIONS =
+export const OPTIONS =
   "--target cpu --width 32 --rounds 1 --learning-rate 0.01 --weight-decay 1.5 --loss-scale 0.15 --regression 0.1 --steps 1000";
 
 const CARD = cardFlags(

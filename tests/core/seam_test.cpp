@@ -144,7 +144,7 @@ TEST_CASE("a query names its shipped model, and refuses what it cannot do") {
   const auto program = std::make_shared<Program>(chain_of_dots(2));
   const auto model_for = [&](const api::Request& request) { return api::Query(program, request).shipped_model(); };
   CHECK(model_for({}) == "tpu-compiler");
-  CHECK(model_for({.target = "cpu"}) == "cpu-layout");
+  CHECK(model_for({.target = "cpu"}) == "cpu-compiler");
   CHECK(model_for({.configs = R"({"tile": {}})"}) == "tpu-tile");
   CHECK_THROWS_WITH(model_for({.target = "cpu", .configs = R"({"tile": {}})"}), ContainsSubstring("No shipped model"));
   CHECK_THROWS_WITH(model_for({.target = "gpu"}),

@@ -71,6 +71,7 @@ struct LearnCommand {
   std::string folder;
   std::string init;
   std::string output;
+  std::string target = "tpu";
   v2::TeachOptions options;
   Card card;
   bool eight_bit = false;
@@ -113,6 +114,7 @@ int run(const EvalCommand& command);
 int run(const PredictCommand& command);
 int run(const ExportCommand& command);
 int run(LearnCommand command);
+int learn_cpu(const LearnCommand& command);
 int run(const CalibrateCommand& command);
 int run(const CheckCommand& command);
 

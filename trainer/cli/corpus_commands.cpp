@@ -79,6 +79,7 @@ std::string line_of(const std::array<std::string, 10>& cells) {
 }  // namespace
 
 int run(LearnCommand command) {
+  if (command.target == "cpu") return learn_cpu(command);
   Console console(command.quiet ? Console::Level::kWarnings : Console::Level::kAll);
   const v2::Paths train = files_of(command.folder, "train", true);
   v2::Nets nets = command.init.empty() ? v2::Nets() : nets_in(command.init);

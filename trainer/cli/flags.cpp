@@ -250,9 +250,13 @@ void add_scoring(CLI::App& app, ScoreFlags& flags) {
 
 void add_learn(CLI::App& app, LearnCommand& command) {
   v2::TeachOptions& options = command.options;
-  app.add_option("DATA", command.folder, "A folder of compiles")->required()->type_name("");
+  app.add_option("DATA", command.folder, "A folder of compiles, or for a CPU of timed programs")
+      ->required()
+      ->type_name("");
   FlagGroup general(app, app.get_help_ptr()->get_group());
   general.text("-o,--output", command.output, "MODEL", "The model file to write")->required();
+  general.text("--target", command.target, "TARGET", "tpu, for all chips, or cpu")
+      ->check(CLI::IsMember({"tpu", "cpu"}));
   CLI::Option* init = general.text("--init", command.init, "MODEL", "Fine-tune this model");
   general.number("--passes", options.passes, kTiny, 1000, "Over the data, as a multiple of the usual number");
   general.number("--seed", options.seed, 0, kHuge, "For the weights and the batches");
@@ -328,7 +332,7 @@ Command parse_command(int argc, char** argv) {
       .number("--network", exporting.network, 0, 2, "Of a model from `learn`: 0 is layouts, 1 fusion and 2 kernels");
 
   LearnCommand learn;
-  CLI::App& learn_app = *app.add_subcommand("learn", "Train a model on what the TPU compiler does");
+  CLI::App& learn_app = *app.add_subcommand("learn", "Train a model on what a compiler does");
   add_learn(learn_app, learn);
 
   CalibrateCommand calibrate;
@@ -357,6 +361,11 @@ Command parse_command(int argc, char** argv) {
   if (eval_app.parsed()) return eval;
   if (predict_app.parsed()) return predict;
   if (export_app.parsed()) return exporting;
+  for (const char* option : {"--rounds", "--segment-nodes"}) {
+    if (learn.target != "cpu" || learn_app.count(option) == 0) continue;
+    std::cerr << option << " is for the TPU's networks. Leave it out with --target cpu.\n";
+    return ExitCode{2};
+  }
   if (learn_app.parsed()) return learn;
   if (calibrate_app.parsed()) return calibrate;
   if (check_app.parsed()) return check;

@@ -18,5 +18,6 @@ export const modelUrls = (): Record<string, string> => ({
   "tpu-compiler": new URL("./tpu-compiler.hlorank", import.meta.url).href,
   "tpu-layout": new URL("./tpu-layout.hlorank", import.meta.url).href,
   "tpu-tile": new URL("./tpu-tile.hlorank", import.meta.url).href,
+  "cpu-compiler": new URL("./cpu-compiler.hlorank", import.meta.url).href,
   "cpu-layout": new URL("./cpu-layout.hlorank", import.meta.url).href,
 });

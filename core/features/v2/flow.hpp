@@ -100,6 +100,7 @@ struct Value {
   bool is_chosen = false;        // The config sets its layout, or that of a copy of it.
   float pinned_padding = 0;      // The bytes that its worst pin adds, over the least padded layout.
   bool is_stored = false;
+  bool is_library = false;     // On a CPU: a library computes it.
   bool is_fast = false;        // It lies in the memory beside the core,
   bool is_prefetched = false;  // or is brought there before it is read.
   int kernel = -1;             // In a compiled program, the instruction that it is part of.

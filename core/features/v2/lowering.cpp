@@ -42,17 +42,7 @@ void drop_unit_axes(Flow& flow) {
   }
 }
 
-}  // namespace
-
-bool is_compiled_for_tpu(const Module& module) {
-  const auto is_tiled = [](const Instruction& one) { return one.shape.layout_details.starts_with("T("); };
-  const auto is_late = [](const Instruction& one) { return one.is(Opcode::kFusion, Opcode::kCopy, Opcode::kBitcast); };
-  return std::ranges::any_of(module.instructions, is_tiled) &&
-         (module.attributes.get(attr::kIsScheduled) || std::ranges::any_of(module.instructions, is_late));
-}
-
-Lowered lower(const Module& module, bool is_rewritten) {
-  Lowered lowered{.is_compiled = !is_rewritten && is_compiled_for_tpu(module), .is_rewritten = is_rewritten};
+void add_values(const Module& module, Lowered& lowered) {
   const auto unbounded = std::ranges::find_if(module.instructions, [](const Instruction& one) {
     return std::ranges::count(one.shape.dynamic, DimensionKind::kUnbounded) > 0;
   });
@@ -65,7 +55,21 @@ Lowered lower(const Module& module, bool is_rewritten) {
   if (!shardings.empty() && !lowered.is_compiled) flow = partitioned(flow, shardings);
   drop_unit_axes(flow);
   flow.finish();
-  for (Value& value : flow.values) {
+}
+
+}  // namespace
+
+bool is_compiled_for_tpu(const Module& module) {
+  const auto is_tiled = [](const Instruction& one) { return one.shape.layout_details.starts_with("T("); };
+  const auto is_late = [](const Instruction& one) { return one.is(Opcode::kFusion, Opcode::kCopy, Opcode::kBitcast); };
+  return std::ranges::any_of(module.instructions, is_tiled) &&
+         (module.attributes.get(attr::kIsScheduled) || std::ranges::any_of(module.instructions, is_late));
+}
+
+Lowered lower(const Module& module, bool is_rewritten) {
+  Lowered lowered{.is_compiled = !is_rewritten && is_compiled_for_tpu(module), .is_rewritten = is_rewritten};
+  add_values(module, lowered);
+  for (Value& value : lowered.flow.values) {
     if (!value.is(Kind::kArgument, Kind::kResult) || lowered.is_compiled) continue;
     const Layout usual = compact_layout(value);
     // An argument that the file states in another order costs what a config that chooses that order does.
@@ -73,6 +77,12 @@ Lowered lower(const Module& module, bool is_rewritten) {
     if (!value.is_fixed) value.layout = usual;
     value.is_fixed = true;
   }
+  return lowered;
+}
+
+Lowered lower_for_cpu(const Module& module, bool is_compiled) {
+  Lowered lowered{.is_compiled = is_compiled};
+  add_values(module, lowered);
   return lowered;
 }
 

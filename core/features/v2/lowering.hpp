@@ -22,4 +22,7 @@ bool is_compiled_for_tpu(const Module& module);
 
 Lowered lower(const Module& module, bool is_rewritten = false);
 
+// Arguments and results are row-major unless the file states otherwise.
+Lowered lower_for_cpu(const Module& module, bool is_compiled = false);
+
 }  // namespace hlorank::v2

@@ -50,15 +50,24 @@ struct Forecast {
   double time_us() const;
 };
 
-class Forecaster {
+// A back end of XLA, as a model imitates it.
+class Compiler {
+ public:
+  virtual ~Compiler() = default;
+
+  virtual Forecast run(const Lowered& lowered, const Choices& choices) = 0;
+  virtual void remember_at_most(size_t floats) = 0;  // For each network.
+};
+
+class Forecaster final : public Compiler {
  public:
   // Both must outlive it.
   Forecaster(const Nets& nets, const Chip& chip);
 
   const Chip& chip() const { return chip_; }
 
-  Forecast run(const Lowered& lowered, const Choices& choices);
-  void remember_at_most(size_t floats);  // For each network.
+  Forecast run(const Lowered& lowered, const Choices& choices) override;
+  void remember_at_most(size_t floats) override;
 
   // The stages of `run`, for the trainer.
   Forecast with_layouts(const Lowered& lowered, const Choices& choices);

@@ -3,7 +3,7 @@
 
 #include "base/sort.hpp"
 #include "features/v2/padding.hpp"
-#include "model/v2/problem.hpp"
+#include "model/v2/forecast_problem.hpp"
 
 namespace hlorank::v2 {
 namespace {
@@ -17,8 +17,13 @@ constexpr size_t kLayerStride = 12;
 
 class SizeGuide : public Guide {
  public:
-  SizeGuide(const Program& program, const std::vector<Column>& columns, std::vector<double> runs, bool is_large)
-      : program_(program), columns_(columns), runs_(std::move(runs)), weights_(runs_.size(), is_large ? 0 : 1) {
+  SizeGuide(const Program& program, const std::vector<Column>& columns, std::vector<double> runs, bool is_large,
+            bool pads)
+      : program_(program),
+        columns_(columns),
+        runs_(std::move(runs)),
+        weights_(runs_.size(), is_large ? 0 : 1),
+        pads_(pads) {
     for (int column = 0; column < std::ssize(runs_); ++column) largest_ = std::max(largest_, most_bytes_of(column));
     if (is_large) choose_stand_ins();
   }
@@ -39,7 +44,7 @@ class SizeGuide : public Guide {
     const double bytes = bytes_of(pin.slot) * weights_[pin.slot.column];
     const Shape* shape = columns_[pin.slot.column].tensors[std::max(pin.slot.part, 0)];
     const hlorank::Layout layout = hlorank::Layout::from_bits(pin.value);
-    if (shape == nullptr || layout.size() < 2) return bytes;
+    if (!pads_ || shape == nullptr || layout.size() < 2) return bytes;
     const double fill = fill_of(static_cast<double>(shape->dims[layout[0]]), kLanes) *
                         fill_of(static_cast<double>(shape->dims[layout[1]]), kSublanes);
     return bytes * fill * fill;
@@ -89,12 +94,13 @@ class SizeGuide : public Guide {
   const std::vector<Column>& columns_;
   std::vector<double> runs_;     // By column.
   std::vector<double> weights_;  // By column: how many it stands for in a sweep.
+  bool pads_;
   double largest_ = 1;
 };
 
 }  // namespace
 
-std::unique_ptr<Guide> CompilerProblem::guide() const {
+std::unique_ptr<Guide> ForecastProblem::guide() const {
   std::vector<double> runs;
   runs.reserve(columns_.size());
   for (const Column& column : columns_) {
@@ -102,7 +108,7 @@ std::unique_ptr<Guide> CompilerProblem::guide() const {
     if (column.instruction < 0) continue;
     for (const int index : values_of_[column.instruction]) sum += lowered_.flow[index].runs;
   }
-  return std::make_unique<SizeGuide>(program_, columns_, std::move(runs), windows_.has_value());
+  return std::make_unique<SizeGuide>(program_, columns_, std::move(runs), windows_.has_value(), pads());
 }
 
 }  // namespace hlorank::v2

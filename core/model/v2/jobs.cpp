@@ -33,7 +33,7 @@ class ListJob : public Job {
 
 class ForecastJob : public ListJob {
  public:
-  ForecastJob(CompilerProblem& problem, const ConfigSet& configs, std::vector<uint32_t> indices, bool keep_node_costs)
+  ForecastJob(ForecastProblem& problem, const ConfigSet& configs, std::vector<uint32_t> indices, bool keep_node_costs)
       : ListJob(configs, std::move(indices)), problem_(problem) {
     node_costs_ = Matrix(keep_node_costs ? indices_.size() : 0, problem.node_count());
   }
@@ -55,7 +55,7 @@ class ForecastJob : public ListJob {
   void submit(const Matrix& /*outputs*/) override {}
 
  private:
-  CompilerProblem& problem_;
+  ForecastProblem& problem_;
   std::unordered_map<uint64_t, double> known_;  // By a config's hash.
 };
 
@@ -109,7 +109,7 @@ class StagedJob : public ListJob {
 
 }  // namespace
 
-std::unique_ptr<Job> forecast_job(CompilerProblem& problem, const ConfigSet& configs, std::vector<uint32_t> indices,
+std::unique_ptr<Job> forecast_job(ForecastProblem& problem, const ConfigSet& configs, std::vector<uint32_t> indices,
                                   bool keep_node_costs) {
   return std::make_unique<ForecastJob>(problem, configs, std::move(indices), keep_node_costs);
 }

@@ -12,7 +12,7 @@ PieceTimes Workshop::time(const Piece& piece, std::span<const Seat> seats, Confi
     add_choice(program, config, seat.column, choices);
     for (Choices::Pin& pin : std::span(choices.pins).subspan(first)) pin.instruction = seat.site;
   }
-  const Forecast made = forecaster.run(piece.lowered, choices);
+  const Forecast made = compiler.run(piece.lowered, choices);
   values_forecast += piece.lowered.flow.size();
 
   PieceTimes times{.time_us = made.time_us()};

@@ -25,7 +25,7 @@ struct PieceTimes {
 
 // A scorer's state, and the work that it has done.
 struct Workshop {
-  Forecaster& forecaster;
+  Compiler& compiler;
   const Program& program;
   const Lowered& lowered;
   size_t values_forecast = 0;

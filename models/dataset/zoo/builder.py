@@ -98,7 +98,7 @@ def lower(family: Family, seed: str, gradient: bool) -> jax.stages.Lowered:
 
     if not gradient:
         return jax.jit(forward).lower(*probe.declared)
-    floats = [place for place, shape in enumerate(probe.declared) if shape.dtype == jnp.float32]
+    floats = [place for place, shape in enumerate(probe.declared) if jnp.issubdtype(shape.dtype, jnp.floating)]
     # As in training (the weights), as in fine-tuning (a few of them), or as in an inverse problem (the input).
     weights = floats[1:] or floats
     wanted = probe.pick(weights, weights[:2], weights[:1], floats[:1])

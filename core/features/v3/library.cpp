@@ -1,0 +1,141 @@
+#include "features/v3/library.hpp"
+
+#include <algorithm>
+#include <queue>
+#include <utility>
+
+namespace hlorank::v3 {
+namespace {
+
+constexpr double kLeastLibraryElements = 4096;
+
+bool is_large(const Flow& flow, int index) {
+  const Value& value = flow[index];
+  const bool reduces = value.is(Kind::kReduce) && value.edge_count > 0;
+  return (reduces ? flow[flow.operands(index)[0].source] : value).elements() >= kLeastLibraryElements;
+}
+
+bool does_library_work(const Flow& flow, int index) {
+  return flow[index].is_float && flow[index].is(Kind::kMap, Kind::kReduce) && is_large(flow, index);
+}
+
+// A softmax's maximum with minus infinity is simplified away.
+bool can_join(const Flow& flow, int index) {
+  const Value& value = flow[index];
+  if (value.is(Kind::kView)) return value.edge_count == 1 && std::ranges::is_sorted(flow.operands(index)[0].to);
+  return does_library_work(flow, index) || value.is(Kind::kReshape) || value.opcode == Opcode::kMaximum;
+}
+
+int only_user(const Flow& flow, int index) {
+  const std::span<const Use> uses = flow.uses(index);
+  return !uses.empty() && uses.front().user == uses.back().user && uses[0].user > index ? uses[0].user : -1;
+}
+
+void grow_call(const Flow& flow, int reduction, std::vector<int>& calls) {
+  int output = reduction;
+  for (int next = only_user(flow, output); next >= 0 && calls[next] < 0 && can_join(flow, next);
+       next = only_user(flow, next)) {
+    if (does_library_work(flow, next)) output = next;
+  }
+  std::priority_queue<int> waiting;
+  const auto join = [&](int index) {
+    calls[index] = output;
+    for (const Edge& edge : flow.operands(index)) waiting.push(edge.source);
+  };
+  join(output);
+  for (int last = -1; !waiting.empty();) {
+    const int index = waiting.top();
+    waiting.pop();
+    if (std::exchange(last, index) == index || calls[index] >= 0 || !can_join(flow, index)) continue;
+    if (std::ranges::all_of(flow.uses(index), [&](const Use& use) { return calls[use.user] == output; })) join(index);
+  }
+}
+
+Axes by_roles(const Value& product, const Axes& to, std::initializer_list<Role> minor_to_major) {
+  Axes order;
+  for (const Role role : minor_to_major) {
+    for (int axis = product.axes - 1; axis >= 0; --axis) {
+      if (product.roles[axis] == role) order.add(to.find(axis));
+    }
+  }
+  for (const int axis : Axes::row_major(to.size())) order.add(axis);
+  return order;
+}
+
+Axes with_minor_two_swapped(Axes order) {
+  const int minor = order[0];
+  order.set(0, order[1]);
+  order.set(1, minor);
+  return order;
+}
+
+// Whether a value of the product is a batch of matrices as it is written, so that no reshape comes between.
+bool is_matrices(const Value& product, const Value& value) {
+  const auto batch = std::count(product.roles.begin(), product.roles.begin() + product.rank, Role::kBatch);
+  return product.opcode == Opcode::kDot && value.rank == batch + 2 && (value.full_rank == value.rank || batch > 0);
+}
+
+// The operand of a transpose, or of an operation that the compiler moves a transpose across.
+const Edge* seen_through(const Flow& flow, int index) {
+  if (is_transpose(flow, index)) return flow.operands(index).data();
+  if (!flow[index].is(Kind::kMap)) return nullptr;
+  const Edge* found = nullptr;
+  for (const Edge& edge : flow.operands(index)) {
+    const Value& source = flow[edge.source];
+    if (source.is(Kind::kView) && source.edge_count == 1 && flow.operands(edge.source)[0].to.size() == 0) continue;
+    if (found != nullptr || source.rank != flow[index].rank) return nullptr;
+    found = &edge;
+  }
+  return found;
+}
+
+}  // namespace
+
+bool is_transpose(const Flow& flow, int index) {
+  const Value& value = flow[index];
+  return value.is(Kind::kView) && value.edge_count == 1 && flow.operands(index)[0].to.size() == value.rank;
+}
+
+std::vector<int> library_calls(const Flow& flow) {
+  std::vector<int> calls(flow.size(), -1);
+  for (int index = flow.size() - 1; index >= 0; --index) {
+    const Value& value = flow[index];
+    if (value.is(Kind::kProduct, Kind::kScatter, Kind::kWindow, Kind::kSort, Kind::kCollective, Kind::kCustom)) {
+      calls[index] = index;
+    } else if (calls[index] < 0 && value.is(Kind::kReduce) && does_library_work(flow, index)) {
+      grow_call(flow, index, calls);
+    }
+  }
+  return calls;
+}
+
+// A library reads a matrix either way round.
+Axes operand_order(const Flow& flow, int product, const Edge& edge) {
+  using enum Role;
+  constexpr int kMostSteps = 8;
+  const Axes usual = by_roles(flow[product], edge.to, {kRight, kContracted, kTap, kSpatial, kLeft, kBatch});
+  if (!is_matrices(flow[product], flow[edge.source])) return usual;
+  Edge origin = v2::whole(flow, edge.source);
+  for (int step = 0; step < kMostSteps; ++step) {
+    const Edge* inner = seen_through(flow, origin.source);
+    if (inner == nullptr) break;
+    origin = {inner->source, inner->to.then(origin.to)};
+  }
+  const Value& source = flow[origin.source];
+  const Axes held = (source.is(Kind::kProduct) ? source.layout.order : Axes::row_major(source.rank)).then(origin.to);
+  return held == with_minor_two_swapped(usual) ? held : usual;
+}
+
+// A dot that is then transposed is computed with its operands swapped.
+Axes result_order(const Flow& flow, int product) {
+  using enum Role;
+  const Value& value = flow[product];
+  if (value.opcode != Opcode::kDot) return by_roles(value, Axes::identity(value.rank), {kRight, kSpatial, kLeft});
+  const Axes usual = Axes::row_major(value.rank);
+  const int user = only_user(flow, product);
+  if (user < 0 || !is_transpose(flow, user) || !is_matrices(value, value)) return usual;
+  const Axes swapped = with_minor_two_swapped(usual);
+  return swapped.then(flow.operands(user)[0].to) == usual ? swapped : usual;
+}
+
+}  // namespace hlorank::v3

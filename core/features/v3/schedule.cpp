@@ -1,0 +1,237 @@
+#include "features/v3/schedule.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <unordered_map>
+#include <utility>
+
+#include "base/hash.hpp"
+#include "features/v2/effort.hpp"
+#include "features/v3/library.hpp"
+
+namespace hlorank::v3 {
+namespace {
+
+// The compiler has such limits too, and they keep the work here linear.
+constexpr int kMostDuplicated = 48;
+constexpr int kMostFused = 256;
+
+bool is_broadcast(const Flow& flow, int index) {
+  const Value& value = flow[index];
+  return value.is(Kind::kView) && value.edge_count == 1 && flow.operands(index)[0].to.size() < value.rank;
+}
+
+bool is_expensive(const Value& value) {
+  return value.is(Kind::kReduce, Kind::kGather) ||
+         (value.is(Kind::kMap) && v2::effort_of(value.opcode) != v2::Effort::kPlain);
+}
+
+bool joins_buffers(const Flow& flow, int index) {
+  const std::span<const Edge> edges = flow.operands(index);
+  const auto is_large = [&](const Edge& edge) {
+    return flow[edge.source].rank > 0 && !is_broadcast(flow, edge.source);
+  };
+  return flow[index].is(Kind::kMap) && std::ranges::count_if(edges, is_large) > 1 &&
+         edges.front().source != edges.back().source;
+}
+
+class Scheduler {
+ public:
+  explicit Scheduler(Flow& pinned) : in_(pinned), calls_(library_calls(in_)), renamed_(in_.size()) {}
+
+  Schedule run() {
+    add_copies();
+    choose_buffers();
+    list_kernels();
+    return std::move(out_);
+  }
+
+ private:
+  void add_copies() {
+    Flow& flow = out_.flow;
+    flow.values.reserve(in_.size() + (in_.size() / 2));
+    std::vector<Edge> edges;
+    for (int index = 0; index < in_.size(); ++index) {
+      if (in_[index].is(Kind::kProduct)) in_[index].layout = {result_order(in_, index)};
+      edges.clear();
+      for (const Edge& edge : in_.operands(index)) {
+        edges.push_back(edge.source >= index ? edge : read(index, edge, in_[index].runs, edges.empty()));
+      }
+      Value value = in_[index];
+      value.is_library = calls_[index] >= 0;
+      value.is_stored = value.is_library ? calls_[index] == index : needs_buffer(value);
+      renamed_[index] = flow.add(value, edges);
+    }
+    for (int index = 0; index < in_.size(); ++index) {
+      if (in_[index].edge_count != 2 || in_.operands(index)[1].source < index) continue;
+      const Edge next = read(index, in_.operands(index)[1], in_[index].runs * in_[index].work, false);
+      flow.edges[flow[renamed_[index]].first_edge + 1] = next;
+    }
+    flow.finish();
+  }
+
+  static bool needs_buffer(const Value& value) {
+    const bool joins_rows =
+        value.is(Kind::kConcatenate) && value.rank > 0 && value.roles[value.layout.order[0]] == Role::kChanged;
+    return joins_rows || value.is(Kind::kArgument, Kind::kConstant, Kind::kCarry, Kind::kResult, Kind::kPin,
+                                  Kind::kUpdate, Kind::kTwin);
+  }
+
+  Edge read(int user, Edge edge, double runs, bool is_first) {
+    const Value& reader = in_[user];
+    const Axes order = reader.is(Kind::kProduct) ? operand_order(in_, user, edge).then(edge.to) : Axes();
+    // A matrix and its transpose can share a copy.
+    while (reader.is(Kind::kProduct) && is_transpose(in_, edge.source)) {
+      const Edge& inner = in_.operands(edge.source)[0];
+      if (in_[inner.source].bits != in_[edge.source].bits) break;
+      edge = {inner.source, inner.to.then(edge.to), edge.bits};
+    }
+    const int source = edge.source;
+    const bool is_border = reader.is(Kind::kCarry, Kind::kResult) || (reader.is(Kind::kUpdate) && is_first);
+    const bool is_input = calls_[user] >= 0 && calls_[source] != calls_[user] &&
+                          (reader.is(Kind::kProduct) || !is_broadcast(in_, source));
+    if (in_[source].rank == 0 || !(is_border || is_input)) return {renamed_[source], edge.to, edge.bits};
+
+    Value copy = v2::shaped_like(in_[source], Kind::kCopy);
+    copy.layout = v2::layout_from(copy, {});
+    if (reader.is(Kind::kProduct)) {
+      copy.layout = {};
+      for (const int axis : order) copy.layout.order.add(edge.to.find(axis));
+      for (const int axis : Axes::row_major(copy.rank)) copy.layout.order.add(axis);
+      for (int axis = 0; reader.opcode == Opcode::kDot && axis < copy.rank; ++axis) {
+        if (edge.to[axis] >= 0) copy.roles[axis] = reader.roles[edge.to[axis]];
+      }
+    } else if (reader.is_fixed && edge.to == Axes::identity(reader.rank)) {
+      copy.layout = reader.layout;
+    }
+    const bool overwrites = is_first && is_border && !(reader.is(Kind::kCarry) && reader.edge_count == 1);
+    copy.is_donated = overwrites;
+    copy.is_stored = true;
+    copy.opcode = Opcode::kCopy;
+    // What has not changed since before a loop is copied there.
+    if (!is_border && (!in_[source].is(Kind::kCarry) || in_[source].edge_count == 1))
+      runs = std::min(runs, in_[source].runs);
+    copy.runs = runs;
+    copy.site = reader.site;
+    copy.is_chosen = is_border && reader.is_chosen;
+    const uint64_t key = hash_with(hash_with(hash_of(copy.layout), source), std::bit_cast<uint64_t>(runs));
+    const auto [known, is_new] = copies_.try_emplace(hash_with(key, overwrites ? 1 : 0), out_.flow.size());
+    if (is_new) out_.flow.add(copy, {{v2::whole(out_.flow, renamed_[source])}});
+    return {known->second, edge.to, edge.bits};
+  }
+
+  // Cheap work is done again in each kernel that needs it.
+  void choose_buffers() {
+    constexpr int kNone = -1;
+    constexpr int kMany = -2;
+    Flow& flow = out_.flow;
+    std::vector<int> calls_before(flow.size());
+    for (int index = 0; index < flow.size(); ++index) {
+      for (const Edge& edge : flow.operands(index)) {
+        calls_before[index] =
+            std::max(calls_before[index], calls_before[edge.source] + (flow[index].is_library ? 1 : 0));
+      }
+    }
+    std::vector<int> needed_by(flow.size(), kNone);
+    for (int index = flow.size() - 1; index >= 0; --index) {
+      Value& value = flow[index];
+      const auto is_past_a_call = [&](const Use& use) { return calls_before[use.user] > calls_before[index]; };
+      if (!value.is_library && needed_by[index] == kMany &&
+          (is_expensive(value) || (flow.uses(index).size() > 1 && joins_buffers(flow, index) &&
+                                   std::ranges::any_of(flow.uses(index), is_past_a_call)))) {
+        value.is_stored = true;
+      }
+      const int kernel = value.is_stored ? index : needed_by[index];
+      for (const Edge& edge : flow.operands(index)) {
+        int& own = needed_by[edge.source];
+        own = (own == kNone || own == kernel) && !is_broadcast(flow, index) ? kernel : kMany;
+      }
+    }
+    std::vector<int> fused(flow.size());
+    for (int index = 0; index < flow.size(); ++index) {
+      Value& value = flow[index];
+      if (value.is_stored || value.is_library) continue;
+      int count = 1;
+      int last = -1;
+      for (const Edge& edge : flow.operands(index))
+        count += std::exchange(last, edge.source) == edge.source ? 0 : fused[edge.source];
+      value.is_stored =
+          count > (needed_by[index] == kMany && flow.uses(index).size() > 1 ? kMostDuplicated : kMostFused);
+      fused[index] = value.is_stored ? 0 : count;
+    }
+  }
+
+  // A copy or a pin of what lies in that order already is another name for it.
+  bool is_alias(int index, const LoopNest& nest) const {
+    const Value& value = out_.flow[index];
+    if (nest.reads.size() != 1 || nest.operations != std::array<double, 3>{}) return false;
+    const Value& source = out_.flow[nest.reads[0].value];
+    const bool must_stay =
+        value.is(Kind::kCopy) && value.is_donated && source.is(Kind::kArgument) && !source.is_donated;
+    const Value& operand = out_.flow[out_.flow.operands(index)[0].source];
+    // The compiler copies between two orders even if they differ only in dimensions of size 1, unless a reshape
+    // follows.
+    const bool is_reshaped = operand.is(Kind::kReshape) || (operand.opcode == Opcode::kDot && operand.full_rank > 2 &&
+                                                            operand.roles[0] != Role::kBatch);
+    const bool is_same = source.is_chosen ? value.is_chosen && &operand == &source : !value.is_chosen || is_reshaped;
+    return is_same && nest.reads[0].run() == nest.elements && source.elements() == nest.elements && !must_stay;
+  }
+
+  std::vector<int> members_of_call(int output) const {
+    std::vector<int> members = {output};
+    for (size_t next = 0; next < members.size() && members.size() < kMostFused; ++next) {
+      for (const Edge& edge : out_.flow.operands(members[next])) {
+        const Value& source = out_.flow[edge.source];
+        if (source.is_library && !source.is_stored && std::ranges::find(members, edge.source) == members.end()) {
+          members.push_back(edge.source);
+        }
+      }
+    }
+    std::ranges::sort(members);
+    return members;
+  }
+
+  void list_kernels() {
+    const Flow& flow = out_.flow;
+    LoopTracer tracer(flow);
+    for (int index = 0; index < flow.size(); ++index) {
+      const Value& value = flow[index];
+      if (!value.is_stored || value.is(Kind::kArgument, Kind::kConstant, Kind::kCarry, Kind::kResult, Kind::kTwin))
+        continue;
+      if (value.elements() == 0 || (value.rank == 0 && !value.is_library && !value.is(Kind::kReduce))) continue;
+      LoopNest nest = value.is_library ? LoopNest() : tracer.nest_of(index);
+      if (is_alias(index, nest)) continue;
+      out_.kernels.push_back({value.is_library ? members_of_call(index) : std::vector{index}, {index}});
+      out_.nests.push_back(std::move(nest));
+    }
+  }
+
+  Flow& in_;
+  std::vector<int> calls_;
+  std::vector<int> renamed_;
+  std::unordered_map<uint64_t, int> copies_;
+  Schedule out_;
+};
+
+}  // namespace
+
+Schedule predicted_schedule(Flow& pinned) { return Scheduler(pinned).run(); }
+
+Schedule stated_schedule(const Module& module) {
+  const Instruction& kernel_call = module.instructions[module.computations[module.entry].root];
+  const bool is_library = kernel_call.is(Opcode::kFusion) ? kernel_call.get(attr::kFusionKind) == FusionKind::kCustom
+                                                          : !kernel_call.is(Opcode::kCopy, Opcode::kConcatenate);
+  Schedule schedule{v2::lower_for_cpu(module, true).flow};
+  for (Value& value : schedule.flow.values) {
+    value.is_stored = value.is(Kind::kArgument, Kind::kConstant, Kind::kStore);
+    value.is_library = is_library && value.kernel >= 0;
+  }
+  schedule.kernels = v2::stated_kernels(schedule.flow);
+  LoopTracer tracer(schedule.flow);
+  for (const v2::Fused& kernel : schedule.kernels) {
+    schedule.nests.push_back(is_library ? LoopNest() : tracer.nest_of(kernel.outputs[0]));
+  }
+  return schedule;
+}
+
+}  // namespace hlorank::v3
