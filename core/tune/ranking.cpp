@@ -39,8 +39,7 @@ ConfigSource source_of(const Program& program, bool is_supplied, const RankOptio
   const std::string given(kind.name);
   if (!kind.stands_alone && &kind != kinds().front()) {
     throw Error(ErrorCode::kInvalidModel, "The model \"" + model.card.name + "\" cannot score " +
-                                              std::string(kind.field) +
-                                              ". Leave them out, or name a chip, as in --target tpu-v5e.");
+                                              std::string(kind.field) + ". Leave them out, or use the shipped model.");
   }
   throw Error(ErrorCode::kInvalidModel, "The model ranks " + known + " configs, but these are " + given +
                                             " configs. Give a " + given + " model, or " + known + " configs.");

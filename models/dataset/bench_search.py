@@ -21,7 +21,8 @@ from .store import ROOT, Entry, entries
 from .zoo import CONTRACTION_HEAVY
 
 RANDOM_COMPILES = 48
-SEARCH_COMPILES = 8
+# `--vary` and `--top`. The six options and their combination take seven of the eight compiles.
+SEARCHES = {"layouts": 8, "layouts,options": 1}
 
 
 def _chosen(entry: Entry, count: int) -> bool:
@@ -49,32 +50,38 @@ def _summary(title: str, speedups: list[float]) -> str:
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--results", type=Path, default=ROOT / "build" / "bench_search.json", help="resumed if there")
-    parser.add_argument("--random-only", action="store_true", help="measure the side that needs no model, and stop")
+    parser.add_argument("--methods", nargs="+", choices=["random", *SEARCHES], default=["random", *SEARCHES])
     parser.add_argument("--programs", type=int, default=2, help="how many of each common family (default 2)")
     options = parser.parse_args()
     options.results.parent.mkdir(parents=True, exist_ok=True)
     saved = json.loads(options.results.read_text()) if options.results.exists() else {}
     programs = [entry for entry in entries(options.data / "test") if _chosen(entry, options.programs)]
-    sides = ["random"] if options.random_only else ["random", model_digest(options.model)]
+    keys = {
+        method: method if method == "random" else f"{method} {model_digest(options.model)}"
+        for method in options.methods
+    }
 
     for entry in programs:
         results = saved.setdefault(entry.name, {})
-        for side in (side for side in sides if side not in results):
-            if side == "random":
-                results[side] = _random_side(entry)
+        for method, key in keys.items():
+            if key in results:
+                continue
+            if method == "random":
+                results[key] = _random_side(entry)
             else:
-                results[side] = hlorank(options.model, "verify", entry.hlo_path, "--top", SEARCH_COMPILES)
+                results[key] = hlorank(
+                    options.model, "verify", entry.hlo_path, "--vary", method, "--top", SEARCHES[method]
+                )
             write_atomically(options.results, json.dumps(saved).encode())
-        if not options.random_only:
-            by_chance, by_search = (_speedup(results[side]) for side in sides)
-            print(f"{entry.name}: random {by_chance:.2f}×, search {by_search:.2f}×", flush=True)
-    if options.random_only:
-        return
+        print(
+            f"{entry.name}:",
+            ", ".join(f"{method} {_speedup(results[key]):.2f}×" for method, key in keys.items()),
+            flush=True,
+        )
 
     print("\n| Method | Geometric mean | Median | Best | Gains |\n|---|---|---|---|---|")
-    titles = (f"Best of {RANDOM_COMPILES} random compiles", f"Search, then {SEARCH_COMPILES} compiles")
-    for title, side in zip(titles, sides, strict=True):
-        print(_summary(title, [_speedup(saved[entry.name][side]) for entry in programs]))
+    for method, key in keys.items():
+        print(_summary(method, [_speedup(saved[entry.name][key]) for entry in programs]))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
 import { createRanker } from "../../dist/index.js";
 import { cli, outputOf, run, sharedFile, TWO_DOTS } from "./support.js";
 
 const ranker = await createRanker();
 after(() => ranker.dispose());
+const FIRST_CPU_MODEL = readFileSync(new URL("../../models/cpu-layout.hlorank", import.meta.url));
 const V5E = { target: "tpu-v5e" };
 
 /** Each layer reads a cache whose heads lie between its other two dimensions. */
@@ -58,6 +60,13 @@ test("so it is in a program with far more layers than a search can try", async (
   const [best] = (await ranker.rank(keysAlone(800), { ...V5E, vary: ["arguments"] })).ranking;
   assert.equal(Object.keys(best.config.arguments).length, 800);
   assert.ok(best.score < 0.9, `the best scores ${best.score}`);
+});
+
+test("on a CPU, an argument in another order than row-major costs a copy", async () => {
+  const options = { target: "cpu", configs: [{ arguments: { 1: [0, 1, 2] } }] };
+  const { pick, copies } = await ranker.explain(decode(1), options);
+  assert.ok(pick.score > 1, `it scores ${pick.score}`);
+  assert.ok(copies.some(({ from, added }) => from === "cache.0" && added));
 });
 
 test("each change of the best pick pays", async () => {
@@ -129,7 +138,7 @@ test("a faulty choice is refused with its cause", async () => {
     [{ arguments: { 0: "auto" } }, /"auto" is not a possible layout/],
     [{ arguments: { step: [] } }, /step takes no layout/],
     [{ arguments: { 0: [0, 1, 2], state: [0, 1, 2] } }, /names 0 twice/],
-    [{ arguments: { 0: [0, 1, 2] } }, /cannot score arguments/, { target: "cpu" }],
+    [{ arguments: { 0: [0, 1, 2] } }, /cannot score arguments/, { target: "cpu", model: FIRST_CPU_MODEL }],
     [{ options: { xla_cpu_enable_fast_math: true } }, /not among the options.*xla_cpu_scheduler_type/],
     [{ options: { xla_cpu_scheduler_type: "MEMORY_OPTIMIZED" } }, /one of "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED"/],
     [{ options: { xla_tpu_scoped_vmem_limit_kib: -1 } }, /positive whole number/],

@@ -67,10 +67,10 @@ test("the target is the option's, else the configs', else the model's, else the 
   const modelOf = async (input, options) => (await ranker.rank(input, options)).model.name;
   const file = { target: "cpu", configs };
   assert.equal(await modelOf(TWO_DOTS, { configs }), "tpu-compiler");
-  assert.equal(await modelOf(TWO_DOTS, { configs: file }), "cpu-layout");
+  assert.equal(await modelOf(TWO_DOTS, { configs: file }), "cpu-compiler");
   assert.equal(await modelOf(KERNEL, { configs: KERNEL_TILES }), "tpu-tile");
   const pair = [new File([TWO_DOTS], "a.hlo"), new File([JSON.stringify(file)], "a.configs.json")];
-  assert.equal(await modelOf(pair), "cpu-layout");
+  assert.equal(await modelOf(pair), "cpu-compiler");
   const model = readFileSync(join(root, "models/cpu-layout.hlorank"));
   assert.equal((await ranker.rank(TWO_DOTS, { configs, model })).target, "cpu");
 

@@ -224,3 +224,17 @@ TEST_CASE("a pin on what a loop does not change is paid for once") {
   CHECK(runs.count(1) >= 2);
   CHECK(runs.contains(40));
 }
+
+TEST_CASE("each of many like layers has its own copies") {
+  std::string body = "x0 = f32[8,16,16] parameter(0)\n";
+  constexpr int kLayers = 400;
+  v2::Choices choices;
+  for (int layer = 0; layer < kLayers; ++layer) {
+    const std::string own = std::to_string(layer);
+    body += "w" + own + " = f32[16,16] parameter(" + std::to_string(layer + 1) + ")\nx" + std::to_string(layer + 1) +
+            " = f32[8,16,16] dot(x" + own + ", w" + own + "), lhs_contracting_dims={1}, rhs_contracting_dims={0}\n";
+    choices.pins.push_back({kFirstInEntry + 2 + (2 * layer), 1, {0, 1}});
+  }
+  CHECK(schedule_for(body).kernels.size() == 2 * kLayers);
+  CHECK(schedule_for(body, choices).kernels.size() == 4 * kLayers);
+}

@@ -23,7 +23,7 @@ target_compile_options(readers PUBLIC
   -O1 -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
 target_link_libraries(readers PUBLIC ZLIB::ZLIB ${ZIP_LIBRARY})
 
-# Only the reader of model files needs these.
+# Only model files and forecasts need these.
 file(GLOB_RECURSE MODELS CONFIGURE_DEPENDS ${CORE}/features/*.cpp ${CORE}/plan/*.cpp ${CORE}/nn/*.cpp ${CORE}/model/*.cpp)
 add_library(models STATIC ${MODELS})
 compile_by_folder(models)
@@ -36,3 +36,4 @@ foreach(source ${FUZZERS})
   target_link_libraries(${name} PRIVATE readers)
 endforeach()
 target_link_libraries(model_fuzzer PRIVATE models)
+target_link_libraries(forecast_fuzzer PRIVATE models)

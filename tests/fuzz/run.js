@@ -17,6 +17,7 @@ const SEEDS = {
   configs: /\.json$/,
   evidence: /\.pb$/,
   model: /^$/,
+  forecast: /\.hlo$/,
 };
 const EVIDENCE = [
   xplane(),

@@ -128,7 +128,7 @@ class KernelDescriber {
       if (scatter_of(read) > 0) scattered.push_back(&read);
       if (2 * distinct <= read.elements) ++broadcasts;
     }
-    const double inner = nest.loops.empty() ? 1 : nest.loops[0];
+    const double inner = nest.loops.empty() ? 1 : std::max(nest.loops[0], 1.0);
     ns_[kReads] = bytes * kNsPerByte;
     ns_[kTrips] = nest.elements / inner * kNsPerTrip;
     describe_work(output, nest.elements, nest.operations, bytes);

@@ -8,6 +8,7 @@ namespace hlorank::v3 {
 namespace {
 
 constexpr double kLeastLibraryElements = 4096;
+constexpr int kMostStepsDown = 64;
 
 bool is_large(const Flow& flow, int index) {
   const Value& value = flow[index];
@@ -33,8 +34,9 @@ int only_user(const Flow& flow, int index) {
 
 void grow_call(const Flow& flow, int reduction, std::vector<int>& calls) {
   int output = reduction;
-  for (int next = only_user(flow, output); next >= 0 && calls[next] < 0 && can_join(flow, next);
-       next = only_user(flow, next)) {
+  for (int next = output, step = 0; step < kMostStepsDown; ++step) {
+    next = only_user(flow, next);
+    if (next < 0 || calls[next] >= 0 || !can_join(flow, next)) break;
     if (does_library_work(flow, next)) output = next;
   }
   std::priority_queue<int> waiting;

@@ -109,7 +109,7 @@ void LoopTracer::compute(int index, const Digits& digits, double share) {
 void LoopTracer::follow(const Edge& edge, Digits digits, double share) {
   const Value& source = flow_[edge.source];
   if (source.rank == 0 || visits_ >= kMostVisits) return;
-  uint64_t way = turn_;
+  uint64_t way = mix_bits(turn_);
   for (Digit& digit : digits) {
     digit.axis = static_cast<int8_t>(edge.to.find(digit.axis));
     way = hash_with(way, std::bit_cast<uint64_t>(digit.step) + static_cast<uint64_t>(digit.axis + 1));

@@ -114,7 +114,7 @@ class Scheduler {
     copy.runs = runs;
     copy.site = reader.site;
     copy.is_chosen = is_border && reader.is_chosen;
-    const uint64_t key = hash_with(hash_with(hash_of(copy.layout), source), std::bit_cast<uint64_t>(runs));
+    const uint64_t key = hash_with(hash_with(mix_bits(hash_of(copy.layout)), source), std::bit_cast<uint64_t>(runs));
     const auto [known, is_new] = copies_.try_emplace(hash_with(key, overwrites ? 1 : 0), out_.flow.size());
     if (is_new) out_.flow.add(copy, {{v2::whole(out_.flow, renamed_[source])}});
     return {known->second, edge.to, edge.bits};

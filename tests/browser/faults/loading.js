@@ -65,13 +65,13 @@ flow("an engine whose download hangs starts afresh", async (tab) => {
 
 flow("a missing shipped model fails only the elements that use it", async (tab) => {
   const { site, outcome } = tab;
-  site.pages.set("/tools/hlorank/dist/cpu-layout.hlorank", { respond: (response) => response.writeHead(404).end() });
+  site.pages.set("/tools/hlorank/dist/cpu-compiler.hlorank", { respond: (response) => response.writeHead(404).end() });
   await embed(
     tab,
     '<hlo-rank id="cpu" src="a.hlo" target="cpu" compact></hlo-rank><hlo-rank id="tpu" src="b.hlo" compact></hlo-rank>',
   );
   const errors = Object.fromEntries([await outcome(), await outcome()].map(({ id, error }) => [id, error?.message]));
-  assert.match(errors.cpu, /cpu-layout\.hlorank.*404/);
+  assert.match(errors.cpu, /cpu-compiler\.hlorank.*404/);
   assert.equal(errors.tpu, undefined);
   assert.equal(site.requests.filter(({ path }) => path.endsWith("worker.js")).length, 1);
   assert.equal(tab.workers().length, 1);
