@@ -70,7 +70,10 @@ void append_table(std::string& out, std::string_view title, std::span<const std:
 void append_instruction(std::string& out, const Module& module, const Instruction& instruction) {
   out.append("%").append(instruction.name).append(" = ");
   append_shape(out, instruction.shape);
-  out.append(" ").append(instruction.opcode_name()).append("(");
+  // An excerpt can have a known operation without its operands, which would not be read back.
+  const bool is_incomplete =
+      instruction.is(Opcode::kUnknown) && opcode_named(instruction.opcode_name()) != Opcode::kUnknown;
+  out.append(is_incomplete ? " incomplete-" : " ").append(instruction.opcode_name()).append("(");
   if (instruction.opcode == Opcode::kParameter) {
     out += std::to_string(instruction.parameter_number);
   } else if (instruction.opcode == Opcode::kConstant) {

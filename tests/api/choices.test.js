@@ -64,8 +64,8 @@ test("so it is in a program with far more layers than a search can try", async (
 
 test("on a CPU, an argument in another order than row-major costs a copy", async () => {
   const options = { target: "cpu", configs: [{ arguments: { 1: [0, 1, 2] } }] };
-  const { pick, copies } = await ranker.explain(decode(1), options);
-  assert.ok(pick.score > 1, `it scores ${pick.score}`);
+  const { config, copies } = await ranker.explain(decode(1), options);
+  assert.ok(config.score > 1, `it scores ${config.score}`);
   assert.ok(copies.some(({ from, added }) => from === "cache.0" && added));
 });
 

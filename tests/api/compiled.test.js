@@ -153,6 +153,15 @@ test("an instruction copied from a profile is read alone, or in a table's row", 
   await assert.rejects(ranker.report(line.slice(0, -20)), { code: "invalid-input", message: /line 1, column \d+/i });
 });
 
+test("a copied instruction that lacks an operand is written so that it reads back", async () => {
+  const { text } = await ranker.apply(`%dot.3 = ${TILED} dot(f32[1024,64]{0,1:T(8,128)} %fusion.2, ...`, {
+    configs: [{ layouts: {} }],
+    format: "hlo",
+  });
+  assert.match(text, /incomplete-dot\(/);
+  await ranker.inspect(text);
+});
+
 for (const [name, culprit] of Object.entries({
   "oom-message.txt": /copy\.7.*dimension 1 grows from 2 to 128/s,
   "profile-line.txt": /copy\.7.*fusion\.3/s,

@@ -93,6 +93,11 @@ const Edge* seen_through(const Flow& flow, int index) {
 
 }  // namespace
 
+bool is_broadcast(const Flow& flow, int index) {
+  const Value& value = flow[index];
+  return value.is(Kind::kView) && value.edge_count == 1 && flow.operands(index)[0].to.size() < value.rank;
+}
+
 bool is_transpose(const Flow& flow, int index) {
   const Value& value = flow[index];
   return value.is(Kind::kView) && value.edge_count == 1 && flow.operands(index)[0].to.size() == value.rank;

@@ -11,6 +11,7 @@ namespace hlorank::v3 {
 // neighbours with it.
 std::vector<int> library_calls(const Flow& flow);
 
+bool is_broadcast(const Flow& flow, int index);
 bool is_transpose(const Flow& flow, int index);
 
 // From minor to major, in the operand's axes.

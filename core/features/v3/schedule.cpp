@@ -6,33 +6,22 @@
 #include <utility>
 
 #include "base/hash.hpp"
-#include "features/v2/effort.hpp"
+#include "features/v3/buffers.hpp"
 #include "features/v3/library.hpp"
 
 namespace hlorank::v3 {
 namespace {
 
-// The compiler has such limits too, and they keep the work here linear.
-constexpr int kMostDuplicated = 48;
-constexpr int kMostFused = 256;
+constexpr size_t kMostInCall = 256;
 
-bool is_broadcast(const Flow& flow, int index) {
-  const Value& value = flow[index];
-  return value.is(Kind::kView) && value.edge_count == 1 && flow.operands(index)[0].to.size() < value.rank;
-}
-
-bool is_expensive(const Value& value) {
-  return value.is(Kind::kReduce, Kind::kGather) ||
-         (value.is(Kind::kMap) && v2::effort_of(value.opcode) != v2::Effort::kPlain);
-}
-
-bool joins_buffers(const Flow& flow, int index) {
-  const std::span<const Edge> edges = flow.operands(index);
-  const auto is_large = [&](const Edge& edge) {
-    return flow[edge.source].rank > 0 && !is_broadcast(flow, edge.source);
-  };
-  return flow[index].is(Kind::kMap) && std::ranges::count_if(edges, is_large) > 1 &&
-         edges.front().source != edges.back().source;
+// `order` is in the product's axes. Those of one role become one dimension of a dot's matrix.
+void lay_out_operand(Value& copy, const Value& product, const Edge& edge, const Axes& order) {
+  copy.layout = {};
+  for (const int axis : order) copy.layout.order.add(edge.to.find(axis));
+  for (const int axis : Axes::row_major(copy.rank)) copy.layout.order.add(axis);
+  for (int axis = 0; product.opcode == Opcode::kDot && axis < copy.rank; ++axis) {
+    if (edge.to[axis] >= 0) copy.roles[axis] = product.roles[edge.to[axis]];
+  }
 }
 
 class Scheduler {
@@ -41,7 +30,7 @@ class Scheduler {
 
   Schedule run() {
     add_copies();
-    choose_buffers();
+    choose_buffers(out_.flow);
     list_kernels();
     return std::move(out_);
   }
@@ -95,12 +84,7 @@ class Scheduler {
     Value copy = v2::shaped_like(in_[source], Kind::kCopy);
     copy.layout = v2::layout_from(copy, {});
     if (reader.is(Kind::kProduct)) {
-      copy.layout = {};
-      for (const int axis : order) copy.layout.order.add(edge.to.find(axis));
-      for (const int axis : Axes::row_major(copy.rank)) copy.layout.order.add(axis);
-      for (int axis = 0; reader.opcode == Opcode::kDot && axis < copy.rank; ++axis) {
-        if (edge.to[axis] >= 0) copy.roles[axis] = reader.roles[edge.to[axis]];
-      }
+      lay_out_operand(copy, reader, edge, order);
     } else if (reader.is_fixed && edge.to == Axes::identity(reader.rank)) {
       copy.layout = reader.layout;
     }
@@ -120,47 +104,6 @@ class Scheduler {
     return {known->second, edge.to, edge.bits};
   }
 
-  // Cheap work is done again in each kernel that needs it.
-  void choose_buffers() {
-    constexpr int kNone = -1;
-    constexpr int kMany = -2;
-    Flow& flow = out_.flow;
-    std::vector<int> calls_before(flow.size());
-    for (int index = 0; index < flow.size(); ++index) {
-      for (const Edge& edge : flow.operands(index)) {
-        calls_before[index] =
-            std::max(calls_before[index], calls_before[edge.source] + (flow[index].is_library ? 1 : 0));
-      }
-    }
-    std::vector<int> needed_by(flow.size(), kNone);
-    for (int index = flow.size() - 1; index >= 0; --index) {
-      Value& value = flow[index];
-      const auto is_past_a_call = [&](const Use& use) { return calls_before[use.user] > calls_before[index]; };
-      if (!value.is_library && needed_by[index] == kMany &&
-          (is_expensive(value) || (flow.uses(index).size() > 1 && joins_buffers(flow, index) &&
-                                   std::ranges::any_of(flow.uses(index), is_past_a_call)))) {
-        value.is_stored = true;
-      }
-      const int kernel = value.is_stored ? index : needed_by[index];
-      for (const Edge& edge : flow.operands(index)) {
-        int& own = needed_by[edge.source];
-        own = (own == kNone || own == kernel) && !is_broadcast(flow, index) ? kernel : kMany;
-      }
-    }
-    std::vector<int> fused(flow.size());
-    for (int index = 0; index < flow.size(); ++index) {
-      Value& value = flow[index];
-      if (value.is_stored || value.is_library) continue;
-      int count = 1;
-      int last = -1;
-      for (const Edge& edge : flow.operands(index))
-        count += std::exchange(last, edge.source) == edge.source ? 0 : fused[edge.source];
-      value.is_stored =
-          count > (needed_by[index] == kMany && flow.uses(index).size() > 1 ? kMostDuplicated : kMostFused);
-      fused[index] = value.is_stored ? 0 : count;
-    }
-  }
-
   // A copy or a pin of what lies in that order already is another name for it.
   bool is_alias(int index, const LoopNest& nest) const {
     const Value& value = out_.flow[index];
@@ -169,8 +112,7 @@ class Scheduler {
     const bool must_stay =
         value.is(Kind::kCopy) && value.is_donated && source.is(Kind::kArgument) && !source.is_donated;
     const Value& operand = out_.flow[out_.flow.operands(index)[0].source];
-    // The compiler copies between two orders even if they differ only in dimensions of size 1, unless a reshape
-    // follows.
+    // Orders that differ only in dimensions of size 1 get a copy too, unless a reshape makes the second.
     const bool is_reshaped = operand.is(Kind::kReshape) || (operand.opcode == Opcode::kDot && operand.full_rank > 2 &&
                                                             operand.roles[0] != Role::kBatch);
     const bool is_same = source.is_chosen ? value.is_chosen && &operand == &source : !value.is_chosen || is_reshaped;
@@ -179,7 +121,7 @@ class Scheduler {
 
   std::vector<int> members_of_call(int output) const {
     std::vector<int> members = {output};
-    for (size_t next = 0; next < members.size() && members.size() < kMostFused; ++next) {
+    for (size_t next = 0; next < members.size() && members.size() < kMostInCall; ++next) {
       for (const Edge& edge : out_.flow.operands(members[next])) {
         const Value& source = out_.flow[edge.source];
         if (source.is_library && !source.is_stored && std::ranges::find(members, edge.source) == members.end()) {
