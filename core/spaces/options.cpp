@@ -63,8 +63,8 @@ class OptionsKind final : public Kind {
               .maps = "XLA's option names to values",
               .searchable = true,
               .is_unscored = true,
-              .caveat = "The model cannot tell what a compiler option does, and scores it as no change. Try them with "
-                        "verify."}) {}
+              .caveat = "The model cannot tell what a compiler option does, and scores it as no change. Only verify "
+                        "and tune try it."}) {}
 
   size_t columns(const Program& /*program*/) const override { return options().size(); }
   std::string key(const Program& /*program*/, size_t column) const override {

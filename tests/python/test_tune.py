@@ -69,6 +69,14 @@ def test_noise_is_no_gain(monkeypatch):
     assert fast.speedup == 1
 
 
+def test_options_are_tried_beside_the_top_layouts(monkeypatch):
+    set_clock(monkeypatch, lambda _: False)
+    with pytest.warns(hlorank.HlorankWarning, match="compiler option"):
+        fast = hlorank.tune(lambda x: x @ x, jnp.eye(8), top=2, vary=["layouts", "options"], cache=False)
+    sets_options = [bool(each["config"].get("options")) for each in fast.candidates]
+    assert (sets_options.count(False), sets_options.count(True)) == (2, 6)
+
+
 def test_a_config_with_other_results_is_never_taken(monkeypatch):
     wrong = jax.jit(lambda x, w: forward(x, w) * 1.01).lower(X, W).compile()
     monkeypatch.setattr(timed, "compiled_under", lambda *_: wrong)

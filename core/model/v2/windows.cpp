@@ -11,6 +11,7 @@ namespace {
 
 constexpr Extent kWindow = {2, 128};
 constexpr Extent kCore = {1, 12};  // Changes whose cores meet are forecast together.
+constexpr size_t kLeastValuesPerChange = 24;
 constexpr size_t kLeastValuesPerGroup = 48;
 constexpr size_t kMostRemembered = size_t{1} << 15;
 
@@ -20,8 +21,10 @@ Windows::Windows(Workshop& workshop, const Simplified& by_default)
     : workshop_(workshop), by_default_(by_default), cutter_(workshop.lowered) {}
 
 std::optional<double> Windows::added_us(std::span<const Change> changes, ConfigRef config, float* node_costs) {
+  const size_t values = workshop_.lowered.flow.values.size();
+  if (changes.size() * kLeastValuesPerChange > values) return std::nullopt;
   const std::vector<std::vector<Change>> groups = groups_of(changes);
-  if (groups.size() * kLeastValuesPerGroup > workshop_.lowered.flow.values.size()) return std::nullopt;
+  if (groups.size() * kLeastValuesPerGroup > values) return std::nullopt;
   double total_us = 0;
   for (const std::vector<Change>& group : groups) total_us += added_by(group, config, node_costs);
   return total_us;

@@ -38,10 +38,13 @@ def search(program: core.Program, target: str, top: int, budget: Budget, request
     result = json.loads(ranking.result(None if tries_options else top + 1))
     about_the_dump = json.loads(program.inspect())["warnings"]
     candidates: list[dict[str, Any]] = []
+    scored = 0
     for place, row in enumerate(result["ranking"], 1):
         config = json.loads(ranking.config(place))
         # No model scores an option, so each one gets its try.
-        if any(config.values()) and (len(candidates) < top or (tries_options and config.get("options"))):
+        is_bet = tries_options and bool(config.get("options"))
+        if any(config.values()) and (is_bet or scored < top):
+            scored += not is_bet
             candidates.append({"name": row["name"], "score": row["score"], "config": config})
     return {
         "candidates": candidates,

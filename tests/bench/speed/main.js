@@ -93,10 +93,7 @@ async function workers(runtimes, inputs) {
   const printRow = startTable("Several workers, reading included", header);
   for (const [label, call] of [
     ["A search for `tpu-v5e`", { program, target: "tpu-v5e" }],
-    [
-      "10,000 candidates for `cpu`",
-      { program, target: "cpu", configs: await inputs.candidates(program, 10_000, "cpu") },
-    ],
+    ["2,000 candidates for `cpu`", { program, target: "cpu", configs: await inputs.candidates(program, 2000, "cpu") }],
   ]) {
     for (const runtime of runtimes) {
       const one = await runtime.run("probe-api.js", "ask", { ...call, byClock: true, repeats: 2, workers: 1 });

@@ -1,9 +1,10 @@
 """What `hlorank.tune` gains on a Flax transformer, how long it takes, and what a tuned call costs.
 
-PYTHONPATH=python python tests/bench/tune/main.py [--seconds N] [CASE...]
+PYTHONPATH=python python tests/bench/tune/main.py [--seconds N] [--vary KINDS] [CASE...]
 """
 
 import argparse
+import functools
 import tempfile
 import time
 from unittest import mock
@@ -81,7 +82,7 @@ def paired(first, second, rounds):
     return np.array(times)
 
 
-def bench_step(name, function, args, seconds):
+def bench_step(name, function, args, seconds, vary):
     def timed(step):
         own = copies(args)
         start = time.perf_counter()
@@ -92,7 +93,7 @@ def bench_step(name, function, args, seconds):
         took = []
         for _ in range(2):
             start = time.perf_counter()
-            fast = hlorank.tune(function, *args, seconds=seconds, cache=cache)
+            fast = hlorank.tune(function, *args, seconds=seconds, vary=vary, cache=cache)
             took.append(time.perf_counter() - start)
     pairs = zip(*(jax.tree.leaves(step(*copies(args))) for step in (function, fast)), strict=True)
     error = max(float(np.abs(np.asarray(a) - np.asarray(b)).max()) for a, b in pairs)
@@ -128,6 +129,7 @@ def bench_call():
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--vary", default="layouts")
     parser.add_argument("cases", nargs="*", default=["call", "training", "training-4", "decoding", "decoding-4"])
     options = parser.parse_args()
     jax.config.update("jax_num_cpu_devices", 4)
@@ -137,7 +139,8 @@ def main():
             bench_call()
             continue
         make = {"training": training, "decoding": decoding}[case.removesuffix("-4")]
-        bench_step(case, *make(lambda x: jax.device_put(x, sharding if case.endswith("-4") else None)), options.seconds)  # noqa: B023
+        spread = functools.partial(jax.device_put, device=sharding if case.endswith("-4") else None)
+        bench_step(case, *make(spread), options.seconds, options.vary.split(","))
 
 
 if __name__ == "__main__":
