@@ -16,8 +16,8 @@ function casesFor(inputs) {
   const unet3d = inputs.real("unet3d");
   return [
     ...(unet3d ? [["`rank` of unet3d's configs", 10_000, (size) => ranked(unet3d, size)]] : []),
-    ["`rank` of 100 configs for `cpu`, by instructions", 2000, (size) => ranked(made(syntheticHlo, size), 100, "cpu")],
-    ["`rank` of 10 configs, by instructions", 2000, (size) => ranked(made(syntheticHlo, size), 10)],
+    ["`rank` of 100 configs for `cpu`, by instructions", 5000, (size) => ranked(made(syntheticHlo, size), 100, "cpu")],
+    ["`rank` of 10 configs, by instructions", 5000, (size) => ranked(made(syntheticHlo, size), 10)],
     ["A search, by instructions that read one value", 5000, asked("rank", fanOut)],
     ["A search, by instructions of distinct shapes", 5000, asked("rank", distinctShapes)],
     ["`explain`, by calls and called instructions", 5000, asked("explain", manyCalls)],

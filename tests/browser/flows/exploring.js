@@ -121,7 +121,10 @@ flow("measured runtimes are drawn, with τ and slowdowns", async ({ page, visit,
 
   await button(page, "Measured").click();
   const fastest = ranking.reduce((best, row) => (row.runtime_ns < best.runtime_ns ? row : best));
-  await rows(page).first().getByText(new RegExp(`(^| )${fastest.name}$`)).waitFor();
+  await rows(page)
+    .first()
+    .getByText(new RegExp(`(^| )${fastest.name}$`))
+    .waitFor();
 });
 
 flow("downloads hold what the API gives", async ({ page, rank }) => {
