@@ -85,15 +85,19 @@ std::vector<CorpusProgram> parsed(const std::string& text) {
 
 }  // namespace
 
-std::vector<std::filesystem::path> corpus_files(const std::filesystem::path& folder) {
+std::vector<std::filesystem::path> files_ending_in(const std::filesystem::path& folder, std::string_view ending) {
   std::vector<std::filesystem::path> paths;
   std::error_code error;
-  if (std::filesystem::is_regular_file(folder, error)) return {folder};
   for (const auto& entry : std::filesystem::recursive_directory_iterator(folder, error)) {
-    if (entry.path().string().ends_with(".jsonl.xz")) paths.push_back(entry.path());
+    if (entry.path().string().ends_with(ending)) paths.push_back(entry.path());
   }
   std::ranges::sort(paths);
   return paths;
+}
+
+std::vector<std::filesystem::path> corpus_files(const std::filesystem::path& folder) {
+  std::error_code error;
+  return std::filesystem::is_regular_file(folder, error) ? std::vector{folder} : files_ending_in(folder, ".jsonl.xz");
 }
 
 std::vector<CorpusProgram> read_corpus_file(const std::filesystem::path& path) {

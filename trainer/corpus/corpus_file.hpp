@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "features/v2/simplify.hpp"
@@ -26,7 +27,10 @@ struct CorpusProgram {
   std::vector<Compile> compiles;  // Those that gave a module.
 };
 
-// Those of a folder and of the folders in it, sorted. A file stands for itself.
+// Those of a folder and of the folders in it, sorted.
+std::vector<std::filesystem::path> files_ending_in(const std::filesystem::path& folder, std::string_view ending);
+
+// A file stands for itself.
 std::vector<std::filesystem::path> corpus_files(const std::filesystem::path& folder);
 
 std::vector<CorpusProgram> read_corpus_file(const std::filesystem::path& path);

@@ -6,11 +6,15 @@
 
 #include "base/matrix.hpp"
 
-// Cross-entropies of single outputs, which are named by their place in the matrix. Each adds to the gradient.
+// Losses. The cross-entropies are of single outputs, named by their place in the matrix, and add to the gradient.
 namespace hlorank::v2 {
 
 inline double sigmoid(double logit) { return 1 / (1 + std::exp(-logit)); }
 inline double softplus(double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }
+
+inline constexpr double kSmallError = 0.05;  // The loss of a logarithm's error is square below this, and then linear.
+inline double smooth_error(double error) { return std::hypot(error, kSmallError) - kSmallError; }
+inline double smooth_slope(double error) { return error / std::hypot(error, kSmallError); }
 
 inline double yes_or_no(const Matrix& outputs, Matrix& gradient, size_t place, bool is_yes, double weight) {
   const double logit = outputs.values[place];

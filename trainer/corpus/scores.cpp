@@ -136,17 +136,23 @@ std::vector<double> costs_by(const Model& model, const Study& study, const Group
   return api::log_costs(model, program);
 }
 
-std::optional<double> score_error(const Nets& nets, std::span<const Study> studies) {
+std::optional<double> error_of(std::span<const std::pair<double, double>> ratios) {
   std::vector<double> errors;
-  for (const Study& study : studies) {
-    for (const Group& group : study.groups) {
-      for (const auto& [predicted, real] : score_group(nets, study, group, false).ratios) {
-        if (std::abs(predicted - 1) >= kSetApart) errors.push_back(std::abs((predicted / real) - 1));
-      }
-    }
+  for (const auto& [predicted, real] : ratios) {
+    if (std::abs(predicted - 1) >= kSetApart) errors.push_back(std::abs((predicted / real) - 1));
   }
   if (errors.empty()) return std::nullopt;
   return std::clamp(std::round(100 * median_of(errors)) / 100, kSetApart, 1.0);
+}
+
+std::optional<double> score_error(const Nets& nets, std::span<const Study> studies) {
+  std::vector<std::pair<double, double>> ratios;
+  for (const Study& study : studies) {
+    for (const Group& group : study.groups) {
+      std::ranges::copy(score_group(nets, study, group, false).ratios, std::back_inserter(ratios));
+    }
+  }
+  return error_of(ratios);
 }
 
 Summary summarise(std::span<const GroupScore> scores, double error) {

@@ -64,4 +64,7 @@ struct Summary {
 
 Summary summarise(std::span<const GroupScore> scores, double error);
 
+// See Model::error. Each pair is a config's time over the default's: predicted, and real.
+std::optional<double> error_of(std::span<const std::pair<double, double>> ratios);
+
 }  // namespace hlorank::v2

@@ -11,12 +11,8 @@ namespace hlorank::v2 {
 namespace {
 
 constexpr size_t kKernelsPerLesson = 32;
-constexpr double kSmallError = 0.05;  // The loss of a logarithm's error is square below this, and then linear.
 constexpr double kSharpness = 10;     // A pair of configs that is predicted 20% apart counts as ordered.
 constexpr double kGuessWeight = 0.7;  // Of a time that the kernel network gave.
-
-double smooth_error(double error) { return std::hypot(error, kSmallError) - kSmallError; }
-double smooth_slope(double error) { return error / std::hypot(error, kSmallError); }
 
 // A kernel with all its runs.
 struct Part {

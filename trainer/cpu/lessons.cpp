@@ -10,6 +10,7 @@
 #include "ir/parser.hpp"
 #include "model/v2/choices.hpp"
 #include "model/v3/cpu_compiler.hpp"
+#include "trainer/corpus/corpus_file.hpp"
 #include "trainer/corpus/losses.hpp"
 #include "trainer/files.hpp"
 
@@ -17,15 +18,11 @@ namespace hlorank::v3 {
 namespace {
 
 constexpr size_t kKernelsInLesson = 64;
-constexpr double kProfilerUs = 0.3;  // What the profiler adds to each kernel.
-constexpr double kRoundedError = 0.05;
+constexpr double kProfilerUs = 0.3;   // What the profiler adds to each kernel.
 constexpr double kTemperature = 0.2;  // Of a program's spread.
 constexpr double kProductWeight = 3;  // They are few, but most of a program's time.
 constexpr double kNoise = 0.004;      // Of a timing.
 constexpr double kRegression = 1;     // The weight of the ratios, beside the order.
-
-double rounded_error(double error) { return std::hypot(error, kRoundedError) - kRoundedError; }
-double rounded_slope(double error) { return error / std::hypot(error, kRoundedError); }
 
 // Kernels, with all their runs.
 struct Sum {
@@ -72,8 +69,8 @@ double ranking_loss(const std::vector<Sum>& runs, const Matrix& outputs, Matrix&
       const double chance = v2::sigmoid(real / kNoise);
       const double logit = predicted / (kTemperature * spread);
       const double error = (predicted - real) / spread;
-      loss += share * (v2::softplus(logit) - (chance * logit) + (kRegression * rounded_error(error)));
-      const double slope = ((v2::sigmoid(logit) - chance) / kTemperature) + (kRegression * rounded_slope(error));
+      loss += share * (v2::softplus(logit) - (chance * logit) + (kRegression * v2::smooth_error(error)));
+      const double slope = ((v2::sigmoid(logit) - chance) / kTemperature) + (kRegression * v2::smooth_slope(error));
       slopes[first] += share * slope / spread;
       slopes[second] -= share * slope / spread;
     }
@@ -99,13 +96,7 @@ std::vector<ProfiledKernel> kernels_in(const nlohmann::json& file) {
 }  // namespace
 
 std::vector<std::filesystem::path> kernel_files(const std::filesystem::path& folder) {
-  std::vector<std::filesystem::path> paths;
-  std::error_code error;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder, error)) {
-    if (entry.path().string().ends_with(".kernels.json.gz")) paths.push_back(entry.path());
-  }
-  std::ranges::sort(paths);
-  return paths;
+  return v2::files_ending_in(folder, ".kernels.json.gz");
 }
 
 std::vector<ProfiledKernel> read_kernels(const std::filesystem::path& path) {
@@ -140,8 +131,8 @@ std::vector<v2::Lesson> kernel_lessons(std::span<const ProfiledKernel> kernels, 
                          for (const Sum& sum : sums) {
                            const double time = sum.time_us(outputs) + kProfilerUs;
                            const double error = std::log(time) - sum.wanted;
-                           loss += share * sum.weight * rounded_error(error);
-                           sum.add_gradient(gradient, share * sum.weight * rounded_slope(error) / time);
+                           loss += share * sum.weight * v2::smooth_error(error);
+                           sum.add_gradient(gradient, share * sum.weight * v2::smooth_slope(error) / time);
                          }
                          return loss;
                        }});

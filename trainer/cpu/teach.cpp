@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "model/v2/choices.hpp"
+#include "trainer/corpus/scores.hpp"
 #include "trainer/parallel.hpp"
 
 namespace hlorank::v3 {
@@ -22,7 +23,6 @@ constexpr double kWeightDecay = 0.3;
 constexpr double kKernelWeight = 4;  // Beside a program's.
 constexpr double kFineTuning = 0.2;  // Of the learning rate.
 constexpr int kLayers = 2;
-constexpr double kSetApart = 0.01;
 
 // With no features, the network can only scale the first guesses, by kind of kernel.
 void hide_features(v2::Net& net, std::initializer_list<std::vector<v2::Lesson>*> courses) {
@@ -34,7 +34,7 @@ void hide_features(v2::Net& net, std::initializer_list<std::vector<v2::Lesson>*>
 }
 
 std::optional<double> score_error(const v2::Net& net, std::span<const Program> programs) {
-  std::vector<double> errors;
+  std::vector<std::pair<double, double>> ratios;
   CpuCompiler compiler(net);
   for (const Program& program : programs) {
     const ConfigSet& configs = program.configs;
@@ -42,17 +42,13 @@ std::optional<double> score_error(const v2::Net& net, std::span<const Program> p
     const auto time_of = [&](size_t config) {
       return compiler.run(lowered, v2::choices_of(program, {&configs, config})).time_us();
     };
-    const double unit = time_of(0) / configs.runtime_ns(0);
-    for (size_t config = 1; config < configs.size() && std::isfinite(unit); ++config) {
-      const double predicted_ns = time_of(config) / unit;
-      if (configs.runtime_ns(config) > 0 && std::abs((predicted_ns / configs.runtime_ns(0)) - 1) >= kSetApart) {
-        errors.push_back(std::abs((predicted_ns / configs.runtime_ns(config)) - 1));
-      }
+    const double default_us = time_of(0);
+    for (size_t config = 1; config < configs.size() && configs.runtime_ns(0) > 0; ++config) {
+      if (!(configs.runtime_ns(config) > 0)) continue;
+      ratios.emplace_back(time_of(config) / default_us, configs.runtime_ns(config) / configs.runtime_ns(0));
     }
   }
-  if (errors.empty()) return std::nullopt;
-  std::ranges::sort(errors);
-  return std::clamp(std::round(100 * errors[errors.size() / 2]) / 100, kSetApart, 1.0);
+  return v2::error_of(ratios);
 }
 
 }  // namespace
