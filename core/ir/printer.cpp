@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include "ir/async_sugar.hpp"
 #include "ir/calls.hpp"
 
 namespace hlorank {
@@ -70,9 +71,10 @@ void append_table(std::string& out, std::string_view title, std::span<const std:
 void append_instruction(std::string& out, const Module& module, const Instruction& instruction) {
   out.append("%").append(instruction.name).append(" = ");
   append_shape(out, instruction.shape);
-  // An excerpt can have a known operation without its operands, which would not be read back.
+  // An excerpt can have a known operation without its operands, or half of an asynchronous one. Neither reads back.
   const bool is_incomplete =
-      instruction.is(Opcode::kUnknown) && opcode_named(instruction.opcode_name()) != Opcode::kUnknown;
+      instruction.is(Opcode::kUnknown) &&
+      (opcode_named(instruction.opcode_name()) != Opcode::kUnknown || is_async_sugar(instruction));
   out.append(is_incomplete ? " incomplete-" : " ").append(instruction.opcode_name()).append("(");
   if (instruction.opcode == Opcode::kParameter) {
     out += std::to_string(instruction.parameter_number);

@@ -153,14 +153,17 @@ test("an instruction copied from a profile is read alone, or in a table's row", 
   await assert.rejects(ranker.report(line.slice(0, -20)), { code: "invalid-input", message: /line 1, column \d+/i });
 });
 
-test("a copied instruction that lacks an operand is written so that it reads back", async () => {
-  const { text } = await ranker.apply(`%dot.3 = ${TILED} dot(f32[1024,64]{0,1:T(8,128)} %fusion.2, ...`, {
-    configs: [{ layouts: {} }],
-    format: "hlo",
+for (const [opcode, line] of Object.entries({
+  dot: `%dot.3 = ${TILED} dot(f32[1024,64]{0,1:T(8,128)} %fusion.2, ...`,
+  "all-to-all-start": `%start = ((${TILED}), ${TILED}) all-to-all-start(${TILED} %x), dimensions={0}`,
+})) {
+  test(`a copied ${opcode} that lacks a part is written so that it reads back`, async () => {
+    const written = async (input) => (await ranker.apply(input, { configs: [{ layouts: {} }], format: "hlo" })).text;
+    const text = await written(line);
+    assert.ok(text.includes(`incomplete-${opcode}(`), text);
+    assert.equal(await written(text), text);
   });
-  assert.match(text, /incomplete-dot\(/);
-  await ranker.inspect(text);
-});
+}
 
 for (const [name, culprit] of Object.entries({
   "oom-message.txt": /copy\.7.*dimension 1 grows from 2 to 128/s,
