@@ -18,10 +18,11 @@ struct Chip {
   double matrix_tflops;    // In bf16.
   double matrix_size;      // The side of the matrix unit.
   double cores;
-  double link_gb_per_s;         // To one neighbouring chip, one way.
-  double kernel_cycles;         // What the compiler estimates for a kernel that does next to nothing,
-  double copy_bytes_per_cycle;  // and for the median large change of layout, read and written bytes together.
-  double scoped_memory_mib;     // The fast memory that a core gives one kernel, unless an option says otherwise.
+  double link_gb_per_s;          // To one neighbouring chip, one way.
+  double kernel_cycles;          // What the compiler estimates for a kernel that does next to nothing,
+  double copy_bytes_per_cycle;   // and for the median large change of layout, read and written bytes together.
+  double scoped_memory_mib;      // The fast memory that a core gives one kernel, unless an option says otherwise.
+  bool cuts_lone_kernels_small;  // Whether an unfused instruction too large for that gets far smaller windows.
 
   std::span<const ShippedModel> models;  // With any, the chip is a target.
 
@@ -31,12 +32,12 @@ struct Chip {
 inline constexpr std::array kChipModels = {ShippedModel{"layout", "tpu-compiler"}};
 
 inline constexpr std::array kChips = {
-    Chip{"tpu-v3", 940, 17.2, 412, 16, 70, 128, 1, 100, 259, 210, 16, kChipModels},
-    Chip{"tpu-v4", 1050, 34.4, 1230, 32, 275, 128, 2, 45, 611, 450, 16, kChipModels},
-    Chip{"tpu-v5e", 1500, 17.2, 820, 128, 197, 128, 1, 45, 1825, 270, 16, kChipModels},
-    Chip{"tpu-v5p", 1750, 103, 2460, 128, 459, 128, 2, 90, 2123, 490, 16, kChipModels},
-    Chip{"tpu-v6e", 1750, 34.4, 1640, 128, 920, 256, 1, 90, 2120, 400, 32, kChipModels},
-    Chip{"tpu-v7", 2200, 103, 3700, 64, 1155, 256, 1, 90, 2296, 440, 32, kChipModels},
+    Chip{"tpu-v3", 940, 17.2, 412, 16, 70, 128, 1, 100, 259, 210, 16, true, kChipModels},
+    Chip{"tpu-v4", 1050, 34.4, 1230, 32, 275, 128, 2, 45, 611, 450, 16, true, kChipModels},
+    Chip{"tpu-v5e", 1500, 17.2, 820, 128, 197, 128, 1, 45, 1825, 270, 16, true, kChipModels},
+    Chip{"tpu-v5p", 1750, 103, 2460, 128, 459, 128, 2, 90, 2123, 490, 16, true, kChipModels},
+    Chip{"tpu-v6e", 1750, 34.4, 1640, 128, 920, 256, 1, 90, 2120, 400, 32, true, kChipModels},
+    Chip{"tpu-v7", 2200, 103, 3700, 64, 1155, 256, 1, 90, 2296, 440, 32, false, kChipModels},
 };
 
 // Throws, with the list of chips, if there is none of that name.

@@ -125,6 +125,70 @@ ROOT g = f32[256,32] gather(t, i), offset_dims={1}, collapsed_slice_dims={0}, st
   CHECK(std::ranges::count(breakdown.padding, 32 * kMiB, &PaddedTensor::padded_bytes) == 1);
 }
 
+TEST_CASE("a gather reads single elements, and the short rows of a huge table, where they lie") {
+  CHECK(Asked(R"(t = f32[65536,32] parameter(0)
+i = s32[256,2] parameter(1)
+ROOT g = f32[256] gather(t, i), offset_dims={}, collapsed_slice_dims={0,1}, start_index_map={0,1}, index_vector_dim=1, slice_sizes={1,1})")
+            .breakdown()
+            .copies.empty());
+  const Breakdown huge = Asked(R"(t = f32[4194304,32] parameter(0)
+i = s32[256,1] parameter(1)
+ROOT g = f32[256,32] gather(t, i), offset_dims={1}, collapsed_slice_dims={0}, start_index_map={0}, index_vector_dim=1, slice_sizes={1,32})")
+                             .breakdown();
+  CHECK(std::ranges::all_of(huge.copies, [](const Copy& copy) { return copy.bytes < kMiB; }));
+}
+
+TEST_CASE("a convolution with one image and one channel has nothing to fill the lanes with") {
+  Asked asked(R"(x = f32[1,8,2176,1056,2] parameter(0)
+k = f32[3,3,1,2,1] parameter(1)
+ROOT c = f32[1,8,2176,1056,1] convolution(x, k), window={size=3x3x1 pad=1_1x1_1x0_0}, dim_labels=b012f_012io->b012f)");
+  CHECK(std::ranges::max(asked.breakdown().padding, {}, &PaddedTensor::padded_bytes).padded_bytes == 8976 * kMiB);
+}
+
+TEST_CASE("a kernel has one product, and no product is computed twice") {
+  const std::string shape = " = bf16[4096,1024] ";
+  const Program program =
+      read_program("HloModule m\nENTRY e {\n" + kAligned + "v = bf16[1024,1024] parameter(2)\nu" + shape + "dot(x, v)" +
+                   kInner + "a" + shape + "add(d, u)\nb" + shape + "multiply(d, u)\nROOT r = (bf16[4096,1024], " +
+                   "bf16[4096,1024]) tuple(a, b)\n}");
+  const v2::Nets rules;
+  v2::Flow flow = v2::Forecaster(rules, chip_named("tpu-v5e")).with_layouts(v2::lower(program.module), {}).copied.flow;
+  const std::vector<float> store_nothing(flow.size() * v2::kFusionOutputs, -20);
+  int products = 0;
+  for (const v2::Fused& kernel : v2::fuse(flow, store_nothing)) {
+    const auto own =
+        std::ranges::count_if(kernel.members, [&](int index) { return flow[index].is(v2::Kind::kProduct); });
+    CHECK(own <= 1);
+    products += static_cast<int>(own);
+  }
+  CHECK(products == 2);
+}
+
+TEST_CASE("a loop may carry the start of an asynchronous operation into its next trip") {
+  const std::string shape = "bf16[1024,1024]";
+  const std::string start = "((" + shape + "), " + shape + ", s32[])";
+  const std::string state = "(" + start + ", " + shape + ")";
+  const auto launch = [&](const std::string& name, const std::string& operand) {
+    return name + " = " + start + " async-start(" + operand + "), calls=work\n";
+  };
+  const std::string before =
+      "work {\np = " + shape + " parameter(0)\nROOT n = " + shape + " negate(p)\n}\n" +  //
+      "test {\nq = " + state + " parameter(0)\nROOT go = pred[] constant(true)\n}\n" +   //
+      "trip {\ns = " + state + " parameter(0)\nopen = " + start + " get-tuple-element(s), index=0\n" + "w = " + shape +
+      " get-tuple-element(s), index=1\ndone = " + shape + " async-done(open)\n" +  //
+      "d = " + shape + " dot(done, w)" + kInner + launch("next", "d") + "ROOT t = " + state + " tuple(next, w)\n}\n";
+  Asked asked("x = " + shape + " parameter(0)\ny = " + shape + " parameter(1)\n" + launch("first", "x") +
+                  "both = " + state + " tuple(first, y)\nROOT l = " + state +
+                  R"( while(both), condition=test, body=trip, backend_config={"known_trip_count":{"n":"10"}})",
+              "", before);
+  const v2::Flow flow = asked.forecast().copied.flow;
+  const auto product = std::ranges::find(flow.values, v2::Kind::kProduct, &v2::Value::kind) - flow.values.begin();
+  int source = flow.operands(static_cast<int>(product))[0].source;
+  while (flow[source].is(v2::Kind::kCopy)) source = flow.operands(source)[0].source;
+  REQUIRE(flow[source].is(v2::Kind::kCarry));
+  for (const v2::Edge& edge : flow.operands(source)) CHECK(flow[edge.source].opcode == Opcode::kNegate);
+}
+
 TEST_CASE("a transpose folds into the dot that reads it") {
   const std::string operands = "x = bf16[64,1024] parameter(0)\nw = bf16[32768,1024] parameter(1)\n";
   Asked written(operands + "t = bf16[1024,32768] transpose(w), dimensions={1,0}\nd = bf16[64,32768] dot(x, t)" +

@@ -41,9 +41,9 @@ struct Layers {
   Program program;
   v2::CompilerProblem problem;
 
-  Layers(int count, int batch, const std::string& format)
+  Layers(int count, int batch, const std::string& format, const v2::Nets& nets = shipped_nets())
       : program(layers(count, batch, format)),
-        problem(shipped_nets(), program, chip_named("tpu-v3"), {{&layouts_kind(), 0, program.configurable.size()}}) {}
+        problem(nets, program, chip_named("tpu-v3"), {{&layouts_kind(), 0, program.configurable.size()}}) {}
 
   ConfigSet config(const std::string& layouts) const {
     return read_configs(R"([{"layouts": {)" + layouts + "}}]", program).configs;
@@ -67,7 +67,8 @@ TEST_CASE("a setting of a result is the convolution's own layout, however short 
 }
 
 TEST_CASE("a wish for an operand gives way to a setting before it, but not to an argument") {
-  Layers graph(3, 2, "tpugraphs-npz");
+  const v2::Nets rules;
+  Layers graph(3, 2, "tpugraphs-npz", rules);
   const auto wish = [&](const std::string& name, const std::string& order) {
     return graph.time_us("\"" + name + R"(": {"output": [3, 0], "operands": [)" + order + "]}");
   };

@@ -73,7 +73,7 @@ std::vector<Lesson> fusion_lessons(const Net& net, const Nets& earlier, std::spa
         const Flow& flow = forecast.copied.flow;
         const Graph graph = forecaster.fusion_question(forecast);
         std::vector<const Buffer*> buffers(flow.size());
-        for (size_t place = 0; const int index : place_buffers(one.truth, forecast.copied)) {
+        for (size_t place = 0; const int index : place_buffers_loosely(one.truth, forecast.copied)) {
           if (index >= 0 && buffers[index] == nullptr) buffers[index] = &one.truth.buffers[place];
           ++place;
         }

@@ -21,7 +21,7 @@ struct Course {
   double dropout;
 };
 
-constexpr Course kRealKernels = {"real kernels", 100, 2, 3e-3, 1, 0};
+constexpr Course kRealKernels = {"real kernels", 250, 2, 3e-3, 0.4, 0.1};
 constexpr Course kLayouts = {"layouts", 8, 4, 4e-3, 0.5, 0.1};
 constexpr Course kFusion = {"fusion", 8, 4, 4e-3, 0.5, 0};
 constexpr Course kPrograms = {"programs", 6, 8, 2e-3, 0.1, 0.1};

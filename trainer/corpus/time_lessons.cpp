@@ -53,7 +53,7 @@ std::vector<double> wanted_times(const Truth& truth, const Forecast& forecast) {
   }
   std::unordered_map<int, int> own;
   for (int index = 0; index < flow.size(); ++index) own.try_emplace(forecast.copied.origins[index], index);
-  const std::vector<int> places = place_buffers(truth, forecast.copied);
+  const std::vector<int> places = place_buffers_loosely(truth, forecast.copied);
   std::vector<double> times(forecast.kernels.size());
   double placed_us = 1e-9;
   for (const Spent& spent : truth.spent) {

@@ -9,6 +9,8 @@
 namespace hlorank::v2 {
 namespace {
 
+constexpr size_t kMostSteps = 48;
+
 // The program's value that a compiled one is.
 struct Match {
   int value = -1;
@@ -404,6 +406,36 @@ std::vector<int> place_buffers(const Truth& truth, const Copied& copied) {
         if (places[place] < 0 && fits && !is_taken[copy] && buffer.is_made) places[place] = copy;
       }
       if (places[place] >= 0) is_taken[places[place]] = true;
+    }
+  }
+  return places;
+}
+
+std::vector<int> place_buffers_loosely(const Truth& truth, const Copied& copied) {
+  const Flow& flow = copied.flow;
+  std::vector<int> places = place_buffers(truth, copied);
+  std::vector<bool> is_taken(flow.size());
+  std::unordered_map<int, int> own;
+  for (const int index : places) {
+    if (index >= 0) is_taken[index] = true;
+  }
+  for (int index = 0; index < flow.size(); ++index) own.try_emplace(copied.origins[index], index);
+  for (size_t place = 0; place < places.size(); ++place) {
+    const Buffer& buffer = truth.buffers[place];
+    if (!buffer.is_copy || places[place] >= 0 || !own.contains(buffer.value)) continue;
+    std::vector<int> near = {own[buffer.value]};
+    const auto reach = [&](int index) {
+      const bool is_alike = flow[index].elements() == flow[near[0]].elements();
+      if (is_alike && std::ranges::find(near, index) == near.end()) near.push_back(index);
+    };
+    for (size_t next = 0; next < std::min(near.size(), kMostSteps) && places[place] < 0; ++next) {
+      const int index = near[next];
+      if (flow[index].is(Kind::kCopy) && !is_taken[index]) is_taken[places[place] = index] = true;
+      for (const Use& use : flow.uses(index)) {
+        if (!flow[use.user].is(Kind::kProduct)) reach(use.user);
+      }
+      if (flow[index].is(Kind::kProduct)) continue;
+      for (const Edge& edge : flow.operands(index)) reach(edge.source);
     }
   }
   return places;

@@ -46,4 +46,7 @@ Truth truth_of(const Pair& program, const Pair& optimised, const Timeline& timel
 // By buffer: the value of the forecast, copies included, that stands for it; or -1.
 std::vector<int> place_buffers(const Truth& truth, const Copied& copied);
 
+// The same, for learning: a real copy may also stand for one that is forecast a few elementwise steps away.
+std::vector<int> place_buffers_loosely(const Truth& truth, const Copied& copied);
+
 }  // namespace hlorank::v2

@@ -80,6 +80,8 @@ class Copier {
     const bool must_stay = overwrites && source.is(Kind::kArgument) && !source.is_donated;
     const bool respaces = is_first && reader.is(Kind::kProduct) && reader.is_respaced && !source.is_respaced;
     if (source.rank == 0 || (layout == source.layout && !must_stay && !respaces)) return edge;
+    // What a loop only reads is copied before it.
+    if (source.is(Kind::kCarry) && source.edge_count == 1) runs = std::min(runs, source.runs);
     for (int copy = last_copy_[origin]; copy >= 0; copy = earlier_copy_[copy]) {
       const Value& made = out_.flow[copy];
       if (made.layout == layout && made.runs == runs && made.is_respaced == (respaces || source.is_respaced)) {

@@ -106,6 +106,7 @@ struct Value {
   int kernel = -1;             // In a compiled program, the instruction that it is part of.
 
   bool is(std::same_as<Kind> auto... kinds) const { return ((kind == kinds) || ...); }
+  bool narrows_argument() const { return kind == Kind::kMap && opcode == Opcode::kConvert; }  // See simplify.cpp.
   double size_of(int axis) const { return axis < 0 ? 1 : sizes[axis]; }
   std::span<const uint32_t> result_sizes() const { return std::span(sizes).first(rank); }
   double elements() const;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/portable_math.hpp"
 #include "features/v2/copies.hpp"
 #include "features/v2/effort.hpp"
 #include "features/v2/padding.hpp"
@@ -138,7 +139,35 @@ void describe(Graph& graph, const Flow& flow, int index, const Chip& chip) {
   graph.add(std::floor(Graph::rough_log2(std::min(farthest - index, 256) + 1) / 2) / 2);
 }
 
+// The matrix unit can take some changes of layout on the way in, by what lies in the lanes before and after.
+void describe_feeding(Graph& graph, const Flow& flow, int index) {
+  const Value& value = flow[index];
+  const std::span<const Use> uses = flow.uses(index);
+  const auto use = std::ranges::find(uses, Kind::kProduct, [&](const Use& one) { return flow[one.user].kind; });
+  const bool is_copy = value.is(Kind::kCopy) && value.edge_count > 0;
+  const Value& source = is_copy ? flow[flow.operands(index)[0].source] : value;
+  graph.add(std::clamp(
+                Graph::rough_log2(padded_bytes(value) / std::max(padded_bytes(source, source.layout, value.bits), 1.0)),
+                -4.0F, 4.0F) /
+            2);
+  graph.flag(is_copy && (source.is(Kind::kArgument, Kind::kCarry) || source.narrows_argument()));
+  graph.add_log(source.size_of(source.layout.lane()), 7, 3);
+  graph.add_log(source.size_of(source.layout.sublane()), 7, 3);
+  if (use == uses.end()) return graph.skip(9);
+  const Value& product = flow[use->user];
+  const Axes& to = flow.edges[use->edge].to;
+  graph.add(to.contains(product.layout.lane()) ? 1 : -1);
+  for (const Layout* layout : {&value.layout, &source.layout}) {
+    for (const int axis : {to[layout->lane()], to[layout->sublane()]}) {
+      graph.flag(axis >= 0 && axis == product.contraction);
+      graph.flag(axis >= 0 && (axis == product.layout.lane() || axis == product.layout.sublane()));
+    }
+  }
+}
+
 }  // namespace
+
+double Doubts::chance(int index, FusionOutput which) const { return 1 / (1 + portable::exp(-logit(index, which))); }
 
 bool must_be_stored(const Flow& flow, int index) {
   const Value& value = flow[index];
@@ -149,6 +178,12 @@ bool must_be_stored(const Flow& flow, int index) {
     return flow[use.user].is(Kind::kCarry, Kind::kResult, Kind::kTwin, Kind::kCustom) ||
            flow[use.user].runs != value.runs;
   });
+}
+
+bool can_be_fast(const Flow& flow, int index) {
+  const auto is_result = [&](const Use& use) { return flow[use.user].is(Kind::kResult); };
+  return !flow[index].is(Kind::kArgument, Kind::kConstant, Kind::kResult) &&
+         std::ranges::none_of(flow.uses(index), is_result);
 }
 
 std::vector<float> fusion_by_rule(const Flow& flow, const Chip& chip) {
@@ -181,6 +216,7 @@ Graph fusion_graph(const Flow& flow, std::span<const float> by_rule, std::span<c
   const Landmarks upstream(flow, true);
   const Landmarks downstream(flow, false);
   const std::vector<double> alive = bytes_alive(flow, by_rule);
+  std::vector<bool> follows_product(flow.size());
   Graph graph;
   graph.features.reserve(flow.size() * kFusionFeatures);
   graph.messages.reserve(flow.size() * size_t{10});
@@ -195,6 +231,18 @@ Graph fusion_graph(const Flow& flow, std::span<const float> by_rule, std::span<c
     graph.add(std::floor(std::min(Graph::rough_log2(flow.size()), 8.0F) / 2) / 2 - 1);
     graph.flag(flow[index].is_chosen);
     graph.flag(flow[index].layout.has_units());
+    describe_feeding(graph, flow, index);
+    for (const Edge& edge : flow.operands(index)) {
+      const Value& source = flow[edge.source];
+      const bool is_open = source.is(Kind::kProduct) || (source.is(Kind::kMap) && follows_product[edge.source]);
+      follows_product[index] = follows_product[index] || (is_open && !is_spread(flow, index, edge));
+    }
+    graph.flag(follows_product[index]);
+    graph.flag(flow[index].narrows_argument());
+    graph.flag(std::ranges::any_of(flow.uses(index), [&](const Use& use) {
+      return is_spread(flow, use.user, flow.edges[use.edge]) &&
+             !flow.edges[use.edge].to.contains(flow[use.user].layout.lane());
+    }));
 
     graph.hear(index, kItself);
     for (bool is_first = true; const Edge& edge : few(flow.operands(index))) {

@@ -250,11 +250,27 @@ class Inliner {
     }
     if (instruction.is(Opcode::kAddDependency, Opcode::kDomain, Opcode::kAsyncUpdate) && !operands.empty())
       return first;
-    if (instruction.is(Opcode::kAsyncDone) && !operands.empty()) return first;
+    if (instruction.is(Opcode::kAsyncDone) && !operands.empty()) {
+      const bool is_whole = first.count > 1 && module_.instructions[instruction.operands[0]].shape.elements.size() > 1;
+      return is_whole ? elements_[first.first + 1] : first;
+    }
     // The work of the others is at their end, which has the result's shape.
     if (instruction.has(Trait::kStart) && !instruction.is(Opcode::kAsyncStart)) return tuple(operands);
 
     const int site = add_site(index, scope);
+    const Reference result = result_of(index, operands, site, scope);
+    if (!instruction.is(Opcode::kAsyncStart) || instruction.shape.elements.size() < 2) return result;
+    // A loop may carry the whole of a start into its next trip: the operands, the result and a context.
+    std::vector<Reference> parts = {tuple(operands), result};
+    for (const Shape& context : std::span(instruction.shape.elements).subspan(2)) {
+      parts.push_back(pass(Kind::kConstant, context, {}, site, scope));
+    }
+    return tuple(parts);
+  }
+
+  Reference result_of(int index, const std::vector<Reference>& operands, int site, const Scope& scope) {
+    const Instruction& instruction = module_.instructions[index];
+    const Reference first = operands.empty() ? Reference() : operands[0];
     const Scope inner = {site, scope.runs * repeats_of(instruction), scope.kernel};
     if (instruction.is(Opcode::kParameter)) return argument(instruction, site, scope);
     if (instruction.is(Opcode::kOptBarrier)) return pass(Kind::kCarry, instruction.shape, {first}, site, scope);
@@ -282,7 +298,7 @@ class Inliner {
   const Instruction* fetched_slice(const Instruction& start) const {
     if (!start.is(Opcode::kAsyncStart) || start.called.empty()) return nullptr;
     const Instruction& root = module_.instructions[module_.computations[start.called[0]].root];
-    return root.is(Opcode::kSlice) ? &root : nullptr;
+    return root.is(Opcode::kSlice, Opcode::kDynamicSlice) ? &root : nullptr;
   }
 
   Reference argument(const Instruction& parameter, int site, const Scope& scope) {

@@ -10,7 +10,7 @@ namespace hlorank::v2 {
 
 namespace {
 
-constexpr float kMostRegret = 4;  // A value turns down an offer whose logit is this far below its favourite's.
+constexpr float kMostRegret = 2;  // A value turns down an offer whose logit is this far below its favourite's.
 constexpr float kCertain = 16;
 
 class Chooser {
@@ -22,6 +22,7 @@ class Chooser {
     for (int index = 0; index < flow_.size(); ++index) choose_alone(index);
     grow();
     for (int index = 0; index < flow_.size(); ++index) follow_operand(index);
+    for (int index = 0; index < flow_.size(); ++index) follow_update(index);
     return std::move(margins_);
   }
 
@@ -86,8 +87,6 @@ class Chooser {
         score += std::min(0.0F, output(index, order[place], kMinorness) - output(index, order[later], kMinorness)) / 2;
       }
     }
-    if (layout.unit_lane) score += mean(index, kUnitLane);
-    if (layout.unit_sublane) score += mean(index, kUnitSublane);
     return score;
   }
 
@@ -133,6 +132,15 @@ class Chooser {
                                : passed_backward(flow_, taken.value, edge, taken.layout));
       }
     }
+  }
+
+  // A loop does not copy the whole of a buffer on each trip to write a part of it.
+  void follow_update(int index) {
+    Value& carry = flow_[index];
+    if (!carry.is(Kind::kCarry) || carry.is_fixed || carry.edge_count != 2 || carry.rank < 2) return;
+    const Edge& edge = flow_.operands(index)[1];
+    if (edge.source < index || !flow_[edge.source].is(Kind::kUpdate)) return;
+    carry.layout = passed_forward(flow_, index, edge, flow_[edge.source].layout).value_or(carry.layout);
   }
 
   // A reduction keeps the order of what it reads.

@@ -9,6 +9,7 @@
 namespace hlorank::v2 {
 namespace {
 
+constexpr double kMostPaddedTable = 128 << 20;
 constexpr double kSummedLanes = 0.9;  // What a layout is worth if a sum then runs across its lanes.
 
 // The source's axes in the user's order. Those that the user's result lacks keep their places, or go to the major end.
@@ -27,7 +28,8 @@ Layout normalised(const Value& value, Layout layout) {
 }
 
 // The matrix unit reads the contraction and one free axis from the lanes and sublanes, either way round.
-Layout needed_by_product(const Value& product, const Layout& own, const Edge& edge, const Layout& held) {
+Layout needed_by_product(const Value& product, const Layout& own, const Edge& edge, const Layout& held,
+                         bool is_pinned) {
   Axes pair;
   pair.add(edge.to.find(product.contraction));
   for (const int axis : {own.order[0], own.order[1]}) {
@@ -41,7 +43,10 @@ Layout needed_by_product(const Value& product, const Layout& own, const Edge& ed
   }
   if (pair.contains(held.lane()) && pair.contains(held.sublane())) return held;
   const auto fill = [&](int place) { return fill_of(product.sizes[edge.to[pair[place]]], kLanes); };
-  const bool swaps = pair.contains(held.lane()) ? held.lane() == pair[1] : fill(1) > fill(0);
+  const bool keeps_sublane = is_pinned && pair.contains(held.sublane());
+  const bool swaps = pair.contains(held.lane()) ? held.lane() == pair[1]
+                     : keeps_sublane            ? held.sublane() == pair[0]
+                                                : fill(1) > fill(0);
   Layout needed;
   needed.order.add(pair[swaps ? 1 : 0]);
   needed.order.add(pair[swaps ? 0 : 1]);
@@ -52,6 +57,39 @@ Layout needed_by_product(const Value& product, const Layout& own, const Edge& ed
 // A scan writes one slice of the first axis on each trip.
 bool fills_a_stack(const Value& value) {
   return value.is(Kind::kUpdate) && value.runs > 1 && value.rank > 2 && value.roles[0] == Role::kChanged;
+}
+
+bool looks_up(const Value& value) { return value.is(Kind::kGather, Kind::kScatter); }
+
+// The axes that a gather or a scatter takes whole. They go into the lanes and sublanes.
+Axes sliced_axes(const Value& value, const Axes& order) {
+  Axes axes;
+  for (const int axis : order) axes.add(value.roles[axis] == Role::kPlain ? axis : kNoAxis);
+  return axes;
+}
+
+// Single elements are found in any layout. So are short rows, where padding them to the lanes would take too much.
+bool takes_any_table(const Value& value, const Value& table) {
+  const Axes sliced = sliced_axes(value, Axes::identity(value.rank));
+  if (sliced.size() != 1) return sliced.size() == 0;
+  const double row = value.sizes[sliced[0]];
+  return row < kLanes && table.elements() / row * kLanes * table.bits / 8 > kMostPaddedTable;
+}
+
+bool has_one_channel(const Value& value) {
+  const auto is_of_image = [](Role role) { return role == Role::kLeft || role == Role::kSpatial; };
+  return value.is(Kind::kProduct) && value.opcode == Opcode::kConvolution && value.rank > 1 &&
+         std::ranges::all_of(std::span(value.roles).first(value.rank), is_of_image);
+}
+
+// A convolution has its batch and its channel in the lanes and sublanes, even where they have size 1.
+Layout with_channel_minor(const Value& convolution, const Layout& wanted) {
+  Layout layout;
+  for (const int axis : wanted.order) layout.order.add(convolution.roles[axis] == Role::kLeft ? axis : kNoAxis);
+  layout.unit_lane = layout.order.size() == 0 || wanted.unit_lane;
+  layout.unit_sublane = !layout.unit_lane;
+  for (const int axis : wanted.order) layout.order.add(axis);
+  return layout;
 }
 
 bool passes_layouts(const Value& value) { return !value.is(Kind::kProduct, Kind::kCustom); }
@@ -71,7 +109,9 @@ class Spreader {
 
   void seed_stated(Kind kind) {
     for (int index = 0; index < flow_.size(); ++index) {
-      if (flow_[index].kind == kind && flow_[index].is_fixed && flow_[index].rank > 1) seed(index, flow_[index].layout);
+      const Value& value = flow_[index];
+      const bool is_of_kind = value.kind == kind || (kind == Kind::kArgument && value.narrows_argument());
+      if (is_of_kind && value.is_fixed && value.rank > 1) seed(index, value.layout);
     }
   }
 
@@ -167,14 +207,18 @@ Layout needed_by(const Flow& flow, int user, const Layout& own, const Edge& edge
   const Value& value = flow[user];
   const Value& source = flow[edge.source];
   if (value.is(Kind::kReduce) || source.rank == 0) return held;
-  if (value.is(Kind::kProduct)) return source.rank < 2 ? held : needed_by_product(value, own, edge, held);
+  if (value.is(Kind::kProduct))
+    return source.rank < 2 ? held : needed_by_product(value, own, edge, held, source.is(Kind::kPin));
   if (value.is(Kind::kReshape)) {
     return {reordered(held.order, edge, Reshape(value).across(own.order, false), false)};
   }
   if (std::ranges::all_of(edge.to, [](int axis) { return axis < 0; })) return held;
-  const bool looks_up = value.is(Kind::kGather, Kind::kScatter);
-  if (looks_up && !source.is_float && source.rank <= 2 && edge.source != flow.operands(user)[0].source) return held;
-  Layout needed = {reordered(held.order, edge, own.order, !looks_up)};
+  if (looks_up(value)) {
+    const bool is_table = edge.source == flow.operands(user)[0].source;
+    if (is_table ? value.is(Kind::kGather) && takes_any_table(value, source) : !source.is_float && source.rank <= 2)
+      return held;
+  }
+  Layout needed = {reordered(held.order, edge, own.order, !looks_up(value))};
   if (source.rank == value.rank) {
     needed.unit_lane = own.unit_lane;
     needed.unit_sublane = own.unit_sublane;
@@ -189,6 +233,10 @@ std::optional<Layout> passed_forward(const Flow& flow, int user, const Edge& edg
   if (value.is(Kind::kReshape)) return Layout{Reshape(value).across(mapped, true)};
   Layout layout;
   for (const int axis : mapped) layout.order.add(axis < value.rank ? axis : kNoAxis);
+  if (value.is(Kind::kGather) && edge.source == flow.operands(user)[0].source) {
+    if (takes_any_table(value, flow[edge.source])) return std::nullopt;
+    for (const int axis : Axes::row_major(value.rank)) layout.order.add(axis);
+  }
   if (layout.order.size() < value.rank) return std::nullopt;
   if (value.full_rank > value.rank && mapped.size() == value.rank) {
     layout.unit_lane = source.unit_lane;
@@ -202,13 +250,19 @@ std::optional<Layout> passed_backward(const Flow& flow, int user, const Edge& ed
   const Value& source = flow[edge.source];
   if (!passes_layouts(value) || value.is(Kind::kReduce)) return std::nullopt;
   if (std::ranges::all_of(edge.to, [](int axis) { return axis < 0; })) return std::nullopt;
+  if (value.is(Kind::kGather) && edge.source == flow.operands(user)[0].source && takes_any_table(value, source))
+    return std::nullopt;
   Layout layout = needed_by(flow, user, own, edge, {Axes::row_major(source.rank)});
   if (source.full_rank == source.rank) layout.unit_lane = layout.unit_sublane = false;
   return layout;
 }
 
 bool can_have(const Value& value, int lane, int sublane) {
-  if (value.is(Kind::kGather) && value.rank > 1) return lane == value.rank - 1 && sublane == value.rank - 2;
+  if (looks_up(value) && value.rank > 1) {
+    if (value.is(Kind::kScatter) && takes_any_table(value, value)) return true;
+    const Axes sliced = sliced_axes(value, Axes::identity(value.rank));
+    return sliced.size() == 0 || (sliced.contains(lane) && (sliced.size() == 1 || sliced.contains(sublane)));
+  }
   if (fills_a_stack(value)) return lane != 0 && sublane != 0;
   if (!value.is(Kind::kProduct) || value.rank < 2) return true;
   const auto roles = std::span(value.roles).first(value.rank);
@@ -223,9 +277,10 @@ Layout made_possible(const Value& value, Layout layout) {
     const Reshape reshape(value);
     layout.order = reshape.across(reshape.across(layout.order, false), true);
   }
+  if (has_one_channel(value)) return with_channel_minor(value, layout);
   if (value.rank < 2 || can_have(value, layout.order[0], layout.order[1])) return layout;
-  if (value.is(Kind::kGather)) return {Axes::row_major(value.rank)};
   Layout possible;
+  if (looks_up(value)) possible.order = sliced_axes(value, layout.order);
   for (const int axis : fills_a_stack(value) ? layout.order : Axes()) possible.order.add(axis == 0 ? kNoAxis : axis);
   for (const int axis : layout.order) {
     const bool is_new_role = possible.order.size() == 0 || value.roles[axis] != value.roles[possible.order[0]];
@@ -249,8 +304,13 @@ std::vector<Layout> layouts_by_rule(Flow& flow) {
   known.seed_stated(Kind::kPin);
   known.spread();
   for (int index = 0; index < flow.size(); ++index) {
-    if (flow[index].is(Kind::kGather, Kind::kScatter) && flow[index].rank > 1) {
-      known.seed(index, {Axes::row_major(flow[index].rank)});
+    if (looks_up(flow[index]) && flow[index].rank > 1 && flow[index].edge_count > 0) {
+      const Edge& edge = flow.operands(index)[0];
+      const Value& table = flow[edge.source];
+      const Layout row_major = {Axes::row_major(flow[index].rank)};
+      const Layout layout =
+          table.is_fixed ? passed_forward(flow, index, edge, table.layout).value_or(row_major) : row_major;
+      known.seed(index, made_possible(flow[index], layout));
     }
   }
   std::vector<Layout> layouts(flow.size());
@@ -259,6 +319,7 @@ std::vector<Layout> layouts_by_rule(Flow& flow) {
     if (!product.is(Kind::kProduct)) continue;
     product.contraction = static_cast<int8_t>(best_axis(flow, index, Role::kContracted, known));
     layouts[index] = product.is_fixed ? product.layout : product_layout(flow, index, known, downstream);
+    if (!product.is_fixed && has_one_channel(product)) layouts[index] = with_channel_minor(product, layouts[index]);
     known.seed(index, layouts[index]);
     for (const Edge& edge : flow.operands(index)) {
       const Value& source = flow[edge.source];

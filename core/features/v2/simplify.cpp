@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "base/hash.hpp"
+#include "features/v2/layout_rules.hpp"
 #include "features/v2/padding.hpp"
 #include "features/v2/reshape.hpp"
 #include "features/v2/respacing.hpp"
@@ -33,6 +34,7 @@ class Simplifier {
       out_.edges[out_[carry].first_edge + 1] = next;
     }
     const std::vector<int> renamed = out_.finish();
+    for (int index = 0; index < out_.size(); ++index) follow_argument(index);
     if (!lowered_.is_compiled && !lowered_.is_rewritten) respace(out_);
     for (View& view : views_) {
       for (auto split = split_products_.find(view.value); split != split_products_.end();) {
@@ -45,6 +47,19 @@ class Simplifier {
   }
 
  private:
+  // One copy changes both an argument's type and its layout, so the conversion is taken to come first.
+  void follow_argument(int index) {
+    Value& value = out_[index];
+    if (!value.narrows_argument() || value.edge_count != 1) return;
+    const Edge& edge = out_.operands(index)[0];
+    const Value& argument = out_[edge.source];
+    const std::optional<Layout> layout = passed_forward(out_, index, edge, argument.layout);
+    if (!argument.is_fixed || !layout) return;
+    value.layout = *layout;
+    value.is_fixed = true;
+    value.is_chosen = argument.is_chosen;
+  }
+
   const Dims* pin_of(const Value& value, int operand) const {
     const auto found = pins_.empty() ? pins_.end() : pins_.find(lowered_.sites[value.site].instruction);
     if (found == pins_.end() || value.is(Kind::kResult, Kind::kCollective, Kind::kDynamicSlice)) return nullptr;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "features/v2/kernel_tally.hpp"
 #include "features/v2/memory.hpp"
 #include "features/v2/padding.hpp"
 #include "features/v2/respacing.hpp"
@@ -10,8 +11,6 @@
 
 namespace hlorank::v2 {
 namespace {
-
-constexpr double kFastMemorySpeedUp = 4;  // As in a kernel's terms.
 
 class Accountant {
  public:
@@ -23,12 +22,14 @@ class Accountant {
         charge_of_(flow_.size(), -1),
         own_charge_(lowered.sites.size(), -1) {}
 
-  Account run(std::span<const Terms> terms, const Chip& chip) {
+  Account run(const Chip& chip) {
     account_.charges.reserve(lowered_.sites.size() + (lowered_.sites.size() / 8));
     for (const Site& site : lowered_.sites) account_.sites.push_back({site.instruction, site.caller});
     account_.warnings = lowered_.warnings;
     for (int index = 0; index < flow_.size(); ++index) add_value(index);
-    for (size_t kernel = 0; kernel < forecast_.kernels.size(); ++kernel) add_kernel(kernel, terms[kernel], chip);
+    const Doubts doubts = {forecast_.margins, forecast_.fusion};
+    Tallier tallier(flow_, doubts, chip);
+    for (size_t place = 0; const Fused& kernel : forecast_.kernels) add_kernel(place++, tallier.count(kernel));
     if (lowered_.is_compiled) return std::move(account_);
     for (int index = 0; index < lowered_.flow.size(); ++index) add_if_simplified_away(index);
     add_copies();
@@ -128,20 +129,20 @@ class Accountant {
     return owner;
   }
 
-  void add_kernel(size_t place, const Terms& terms, const Chip& chip) {
+  void add_kernel(size_t place, const Tally& tally) {
     const Fused& kernel = forecast_.kernels[place];
     int owner = charge_of_[owner_of(kernel)];
     if (owner < 0) owner = charge_of_[kernel.outputs[0]];
     if (owner < 0) return;
     const double runs = flow_[kernel.outputs[0]].runs;
-    const double bytes_per_us = runs * chip.memory_gb_per_s * 1e3;
     Charge& charge = account_.charges[owner];
     charge.time_us = charge.time_us.value_or(0) + forecast_.times_us[place];
     charge.is_copy =
         lone_copy(flow_, kernel) >= 0 || (kernel.members.size() == 1 && flow_[kernel.members[0]].is(Kind::kReshape));
     Work& work = charge.work ? *charge.work : charge.work.emplace();
-    work.main_bytes += terms[kMainMemory] * bytes_per_us;
-    work.fast_bytes += terms[kFastMemory] * kFastMemorySpeedUp * bytes_per_us;
+    for (const std::vector<Port>* ports : {&tally.inputs, &tally.outputs}) {
+      for (const Port& port : *ports) (port.is_fast() ? work.fast_bytes : work.main_bytes) += runs * port.bytes;
+    }
     for (const int member : kernel.members) {
       const Value& value = flow_[member];
       if (value.is(Kind::kProduct)) work.multiply_adds += runs * value.work;
@@ -219,7 +220,7 @@ std::optional<Account> CompilerProblem::account(std::span<const ArgumentOrder> o
   const std::optional<Forecast> changed =
       orders.empty() ? std::nullopt : std::optional(forecaster_.run(lowered_, choices));
   const Forecast& made = changed ? *changed : default_;
-  return Accountant(program_.module, lowered_, made).run(forecaster_.kernel_question(made).terms, forecaster_.chip());
+  return Accountant(program_.module, lowered_, made).run(forecaster_.chip());
 }
 
 }  // namespace hlorank::v2

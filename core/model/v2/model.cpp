@@ -32,7 +32,7 @@ std::unique_ptr<Model> read(const Json& header, std::string_view bytes) {
 
 const FeatureVersion kVersion{.number = 2,
                               .name = "compiler",
-                              .hash = 0x0a0bd85c4bcdace6ULL,
+                              .hash = 0x0d2ac2472fb35b62ULL,
                               .size = kLayoutFeatures + kFusionFeatures + kKernelFeatures,
                               .read = read};
 
