@@ -47,6 +47,10 @@ const Section* section_of(const Sections& sections, const Kind& kind) {
   return found == sections.end() ? nullptr : &*found;
 }
 
+const Section& section_with(const Sections& sections, size_t column) {
+  return *std::ranges::find_if(sections, [&](const Section& each) { return each.has(column); });
+}
+
 ConfigSet::ConfigSet(Sections sections)
     : sections_(std::move(sections)), columns_(sections_.empty() ? 0 : sections_.back().end()) {}
 

@@ -27,6 +27,7 @@ struct Section {
 using Sections = std::vector<Section>;  // In the order of their columns, with no kind twice.
 
 const Section* section_of(const Sections& sections, const Kind& kind);  // Null if there is none.
+const Section& section_with(const Sections& sections, size_t column);
 
 // Many configs, held by column: each column has a list of its distinct choices, and a narrow id per config.
 class ConfigSet {

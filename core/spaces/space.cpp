@@ -31,6 +31,13 @@ Spaces::Spaces(const SpaceSetting& setting, Sections sections, std::span<const K
   }
 }
 
+bool Spaces::can_change() const {
+  for (uint32_t column = 0; column < columns(); ++column) {
+    if (of(column).can_change(column)) return true;
+  }
+  return false;
+}
+
 std::vector<std::string> Spaces::warnings() const {
   std::vector<std::string> warnings;
   for (const auto& space : spaces_) {

@@ -97,6 +97,7 @@ class Spaces {
   const Sections& sections() const { return sections_; }
   size_t columns() const { return of_column_.size(); }
   Space& of(uint32_t column) const { return *of_column_[column]; }
+  bool can_change() const;
   std::vector<std::string> warnings() const;
 
   std::vector<Pin> pins(uint32_t column, ChoiceView choice) const;

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/sort.hpp"
+#include "tune/like_changes.hpp"
 
 namespace hlorank {
 namespace {
@@ -54,17 +55,12 @@ std::vector<Advice> advice_for(Ranking& ranking, ConfigRef config, double score)
                ? 0
                : guide->stake({advice.changes[0].slot}) * std::ssize(advice.changes);
   };
+  const auto class_of = [&](size_t column) {
+    return ranking.problem().scores(*section_with(ranking.sections(), column).kind) ? guide->class_of(column) : column;
+  };
   std::vector<Advice> list;
-  std::map<std::tuple<size_t, uint64_t, int, uint64_t, std::string_view>, size_t> places;
-  for (Alteration& change : changes_in(ranking.program(), config)) {
-    const Slot slot = change.slot;
-    const Section& section =
-        *std::ranges::find_if(ranking.sections(), [&](const Section& each) { return each.has(slot.column); });
-    const uint64_t group = ranking.problem().scores(*section.kind) ? guide->class_of(slot.column) : slot.column;
-    const auto [place, is_new] = places.try_emplace(
-        {section.first, group, slot.part, hash_of(slot.in(config.choice(slot.column))), change.obstacle}, list.size());
-    if (is_new) list.push_back({section});
-    list[place->second].changes.push_back(std::move(change));
+  for (std::vector<Alteration>& changes : like_changes(ranking.program(), config, class_of)) {
+    list.push_back({section_with(ranking.sections(), changes[0].slot.column), std::move(changes)});
   }
   sort_stably(list, std::greater(), stake);
   for (Advice& advice : std::span(list).first(std::min(list.size(), kMostWeighed))) {

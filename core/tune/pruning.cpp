@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <tuple>
 #include <utility>
 
 #include "base/sort.hpp"
-#include "spaces/kind.hpp"
+#include "tune/like_changes.hpp"
 
 namespace hlorank {
 namespace {
@@ -43,18 +42,16 @@ Pruning::Entry* Pruning::next_to_prune() {
 
 std::vector<Pruning::Group> Pruning::groups_of(const Config& config, size_t most) const {
   ConfigSet alone(sections_);
-  std::map<std::tuple<uint64_t, int, uint64_t, bool>, Group> alike;
-  for (const Alteration& change : changes_in(program_, {&alone, alone.add(config)})) {
-    const ChoiceView words = change.slot.in(config[change.slot.column]);
-    Group& group =
-        alike[{guide_.class_of(change.slot.column), change.slot.part, hash_of(words), change.obstacle.empty()}];
-    group.slots.push_back(change.slot);
-    group.stake += guide_.stake({change.slot, words[0]});
-    group.price = change.obstacle.empty() ? kPrice : kPriceOutsideSource;
-  }
+  const auto class_of = [&](size_t column) { return guide_.class_of(column); };
   std::vector<Group> groups;
-  groups.reserve(alike.size());
-  for (auto& [key, group] : alike) groups.push_back(std::move(group));
+  for (const std::vector<Alteration>& changes : like_changes(program_, {&alone, alone.add(config)}, class_of)) {
+    Group& group = groups.emplace_back();
+    group.price = changes[0].obstacle.empty() ? kPrice : kPriceOutsideSource;
+    for (const Alteration& change : changes) {
+      group.slots.push_back(change.slot);
+      group.stake += guide_.stake({change.slot, change.slot.in(config[change.slot.column])[0]});
+    }
+  }
   sort_stably(groups, std::greater(), &Group::stake);
   for (; groups.size() > most; groups.pop_back()) {
     Group& rest = groups[most - 1];

@@ -75,6 +75,12 @@ ConfigSet with_all_kinds(const Model& model, const Program& program, ConfigSet c
   return configs;
 }
 
+std::string nothing_to_vary(std::span<const Kind* const> vary) {
+  std::string fields;
+  for (const Kind* kind : vary) fields.append(fields.empty() ? "" : " or ").append(kind->field);
+  return "There is nothing to configure: this program has no choice of " + fields + ", so it keeps the default.";
+}
+
 }  // namespace
 
 Ranking::Ranking(std::shared_ptr<const Model> model, std::shared_ptr<const Program> program,
@@ -100,6 +106,7 @@ Ranking::Ranking(std::shared_ptr<const Model> model, std::shared_ptr<const Progr
       warnings_.push_back(std::move(warning));
     }
   }
+  const bool has_warned = !warnings_.empty();
   scorer_.hands_out_plans = rescores_;
   problem_ = open_problem();
   std::ranges::move(problem_->warnings(), std::back_inserter(warnings_));
@@ -107,6 +114,7 @@ Ranking::Ranking(std::shared_ptr<const Model> model, std::shared_ptr<const Progr
     budget_ = options.budget.value_or(problem_->usual_budget());
     search_ = std::make_unique<Search>(*problem_, *program_, target_, sections(), budget_, options.seed, vary);
     std::ranges::move(search_->warnings(), std::back_inserter(warnings_));
+    if (!search_->has_choices() && !has_warned) warnings_.push_back(nothing_to_vary(vary));
   } else {
     job_ = score_range(0, configs().size());
   }

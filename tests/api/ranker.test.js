@@ -116,9 +116,13 @@ test("search ignores the file's own configs", async () => {
 });
 
 test("a program with nothing to configure says so", async () => {
-  const result = await ranker.rank("HloModule m\nENTRY e {\n x = f32[4] parameter(0)\n ROOT y = f32[4] tanh(x)\n}");
+  const text = "HloModule m\nENTRY e {\n x = f32[4] parameter(0)\n ROOT y = f32[4] tanh(x)\n}";
+  const result = await ranker.rank(text);
   assert.equal(result.total, 1);
   assert.match(result.warnings.join(), /nothing|no convolution/i);
+  const warningsOf = async (input) => (await ranker.rank(input, { target: "tpu-v5e" })).warnings.join();
+  assert.match(await warningsOf(text), /nothing to configure.*layouts or arguments/);
+  assert.doesNotMatch(await warningsOf(text.replaceAll("[4]", "[4,256]")), /nothing to configure/);
 });
 
 test("an open ranking answers follow-up questions on its own scale", async () => {

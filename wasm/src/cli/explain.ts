@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import { withWarnings } from "../client/result.ts";
+import { formatLayout } from "../configs.ts";
 import type { Explanation } from "../types.ts";
-import { formatBytes, formatCount, formatLayout, formatPercent, formatScore, formatSource } from "./format.ts";
+import { formatBytes, formatCount, formatPercent, formatScore, formatSource } from "./format.ts";
 import { oneLine, print, printJson, table, warn } from "./output.ts";
 import { FILE_HELP, type PickFlags, pickOption, rankForPick, withRankOptions } from "./ranking.ts";
 

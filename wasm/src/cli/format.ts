@@ -1,10 +1,9 @@
-import { beyondPins } from "../configs.ts";
+import { beyondPins, formatLayout, formatTile } from "../configs.ts";
 import type { Config, SourceLocation } from "../types.ts";
 
 export const formatCount = (count: number) => String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 export const formatScore = (score: number) => score.toFixed(4);
 export const formatPercent = (fraction: number) => `${(100 * fraction).toFixed(1)}%`;
-export const formatLayout = (dimensions: number[]) => `{${dimensions.join(",")}}`;
 export const formatSource = (source?: SourceLocation) => (source ? `${source.file}:${source.line}` : "");
 
 export function plural(count: number, noun: string): string {
@@ -24,10 +23,7 @@ export const formatDuration = (nanoseconds: number) => scaled(nanoseconds, 1000,
 /** A config in about `width` characters. */
 export function summarise(config: Config, width: number): string {
   const { layouts = {}, tile } = config;
-  if (tile) {
-    const sizes = Object.entries(tile).filter(([, list]) => list.length > 0);
-    return sizes.map(([part, list]) => `${part} ${list.join("×")}`).join(", ");
-  }
+  if (tile) return formatTile(tile);
   const pins = Object.entries(layouts).flatMap(([name, { output, operands = [] }]) => [
     ...(output ? [`${name} ${formatLayout(output)}`] : []),
     ...operands.flatMap((layout, operand) => (layout ? [`${name} operand ${operand} ${formatLayout(layout)}`] : [])),
