@@ -145,6 +145,28 @@ ROOT c = f32[1,8,2176,1056,1] convolution(x, k), window={size=3x3x1 pad=1_1x1_1x
   CHECK(std::ranges::max(asked.breakdown().padding, {}, &PaddedTensor::padded_bytes).padded_bytes == 8976 * kMiB);
 }
 
+TEST_CASE("a convolution's batch and channels lie in the lanes and sublanes, however few they are") {
+  const auto convolution = [](int batch, int in, int out, int groups) {
+    const std::string image = "bf16[" + std::to_string(batch) + ",64,64,";
+    return Asked("x = " + image + std::to_string(in) + "] parameter(0)\nk = bf16[3,3," + std::to_string(in / groups) +
+                 "," + std::to_string(out) + "] parameter(1)\nc = " + image + std::to_string(out) +
+                 "] convolution(x, k), window={size=3x3 pad=1_1x1_1}, dim_labels=b01f_01io->b01f, " +
+                 "feature_group_count=" + std::to_string(groups));
+  };
+  const auto product_of = [](const v2::Forecast& forecast) {
+    return *std::ranges::find(forecast.copied.flow.values, v2::Kind::kProduct, &v2::Value::kind);
+  };
+  const auto lanes_of = [](const v2::Value& value) { return value.size_of(value.layout.lane()); };
+  CHECK(lanes_of(convolution(32, 512, 512, 32).value("c")) == 32);
+  CHECK(lanes_of(convolution(32, 512, 512, 8).value("c")) == 512);
+  CHECK(convolution(32, 16, 1, 1).value("c").layout.has_units());
+
+  // A pin keeps the compiler from filling the batch.
+  const v2::Value lone = product_of(convolution(1, 16, 16, 1).forecast(R"({"c": {"output": [2, 1, 3, 0]}})"));
+  CHECK(lanes_of(lone) == 16);
+  CHECK(lone.layout.unit_sublane);
+}
+
 TEST_CASE("a kernel has one product, and no product is computed twice") {
   const std::string shape = " = bf16[4096,1024] ";
   const Program program =

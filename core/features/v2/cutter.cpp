@@ -23,7 +23,8 @@ uint64_t likeness_of(const Piece& piece) {
       flags = (flags << 1) | (flag ? 1 : 0);
     }
     add((flags << 24) | (static_cast<uint64_t>(value.kind) << 16) | static_cast<uint64_t>(value.opcode));
-    add((uint64_t{value.tile_rows} << 32) | (value.rank << 24) | (value.full_rank << 16) | value.bits);
+    add((uint64_t{value.narrow_group} << 40) | (uint64_t{value.tile_rows} << 32) | (value.rank << 24) |
+        (value.full_rank << 16) | value.bits);
     add(std::bit_cast<uint64_t>(value.runs));
     add(std::bit_cast<uint64_t>(value.work));
     add(hash_of(value.layout) ^ (hash_of({value.dimensions}) << 32));

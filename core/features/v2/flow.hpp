@@ -74,7 +74,8 @@ struct Value {
   bool is_float = false;
   bool is_fixed = false;     // The layout is stated.
   bool is_donated = false;   // Of an argument, and of the result that takes its buffer.
-  bool is_grouped = false;   // Of a convolution.
+  bool is_grouped = false;   // Of a convolution,
+  uint8_t narrow_group = 0;  // and the channels that each group makes, if they do not fill the lanes.
   bool is_respaced = false;  // See respacing.hpp.
   std::array<uint32_t, kMaxAxes> sizes{};
   std::array<Role, kMaxAxes> roles{};

@@ -27,6 +27,23 @@ Layout normalised(const Value& value, Layout layout) {
   return layout;
 }
 
+int axis_with(const Value& value, Role role) {
+  const auto roles = std::span(value.roles).first(value.axes);
+  const auto found = std::ranges::find(roles, role);
+  return found == roles.end() ? kNoAxis : static_cast<int>(found - roles.begin());
+}
+
+// Its window is larger than its result.
+bool is_weight_gradient(const Value& convolution) {
+  uint32_t taps = 0;
+  uint32_t side = 0;
+  for (int axis = 0; axis < convolution.axes; ++axis) {
+    if (convolution.roles[axis] == Role::kTap) taps = std::max(taps, convolution.sizes[axis]);
+    if (convolution.roles[axis] == Role::kSpatial) side = std::max(side, convolution.sizes[axis]);
+  }
+  return taps > side;
+}
+
 // The matrix unit reads the contraction and one free axis from the lanes and sublanes, either way round.
 Layout needed_by_product(const Value& product, const Layout& own, const Edge& edge, const Layout& held,
                          bool is_pinned) {
@@ -36,6 +53,18 @@ Layout needed_by_product(const Value& product, const Layout& own, const Edge& ed
     if (pair.size() < 2) pair.add(edge.to.find(axis));
   }
   if (pair.size() == 0) return held;
+  // A convolution does so even where one of the two has size 1.
+  const bool is_plain_convolution = !product.is_grouped && axis_with(product, Role::kTap) >= 0;
+  const bool lacks_channels = is_plain_convolution && product.contraction < 0 && !is_weight_gradient(product);
+  const bool lacks_batch =
+      is_plain_convolution && own.unit_sublane && pair.size() == 2 && product.roles[edge.to[pair[1]]] == Role::kSpatial;
+  if (lacks_channels || lacks_batch) {
+    const bool unit_lane = lacks_channels && held.unit_lane;
+    Layout needed = {.unit_lane = unit_lane, .unit_sublane = !unit_lane};
+    needed.order.add(pair[0]);
+    for (const int axis : reordered(held.order, edge, own.order, true)) needed.order.add(axis);
+    return held.lane() == needed.lane() && held.sublane() == needed.sublane() ? held : needed;
+  }
   if (pair.size() == 1) {
     if (held.lane() == pair[0] || held.sublane() == pair[0]) return held;
     for (const int axis : held.order) pair.add(axis);
@@ -76,18 +105,24 @@ bool takes_any_table(const Value& value, const Value& table) {
   return row < kLanes && table.elements() / row * kLanes * table.bits / 8 > kMostPaddedTable;
 }
 
-bool has_one_channel(const Value& value) {
-  const auto is_of_image = [](Role role) { return role == Role::kLeft || role == Role::kSpatial; };
-  return value.is(Kind::kProduct) && value.opcode == Opcode::kConvolution && value.rank > 1 &&
-         std::ranges::all_of(std::span(value.roles).first(value.rank), is_of_image);
-}
-
-// A convolution has its batch and its channel in the lanes and sublanes, even where they have size 1.
-Layout with_channel_minor(const Value& convolution, const Layout& wanted) {
+// A convolution has its batch and its channels in the lanes and sublanes, even where they have size 1. None if either
+// way round will do.
+std::optional<Layout> forced_on_convolution(const Value& value, const Layout& wanted) {
+  if (!value.is(Kind::kProduct) || value.opcode != Opcode::kConvolution || value.rank < 2) return std::nullopt;
+  const int batch = axis_with(value, Role::kLeft);
+  const int channels = axis_with(value, Role::kRight);
   Layout layout;
-  for (const int axis : wanted.order) layout.order.add(convolution.roles[axis] == Role::kLeft ? axis : kNoAxis);
-  layout.unit_lane = layout.order.size() == 0 || wanted.unit_lane;
-  layout.unit_sublane = !layout.unit_lane;
+  if (channels < 0) {
+    layout.unit_lane = batch < 0 || wanted.unit_lane;
+    layout.unit_sublane = !layout.unit_lane;
+  } else if (batch < 0) {
+    layout.unit_sublane = !value.is_respaced;  // Else a side of the image stands for the batch.
+  } else if (value.narrow_group <= 1) {
+    return std::nullopt;
+  } else if (value.sizes[batch] > value.narrow_group) {
+    layout.order.add(batch);
+  }
+  for (const int axis : {channels, batch}) layout.order.add(axis);
   for (const int axis : wanted.order) layout.order.add(axis);
   return layout;
 }
@@ -277,7 +312,7 @@ Layout made_possible(const Value& value, Layout layout) {
     const Reshape reshape(value);
     layout.order = reshape.across(reshape.across(layout.order, false), true);
   }
-  if (has_one_channel(value)) return with_channel_minor(value, layout);
+  if (const std::optional<Layout> forced = forced_on_convolution(value, layout)) return *forced;
   if (value.rank < 2 || can_have(value, layout.order[0], layout.order[1])) return layout;
   Layout possible;
   if (looks_up(value)) possible.order = sliced_axes(value, layout.order);
@@ -319,7 +354,7 @@ std::vector<Layout> layouts_by_rule(Flow& flow) {
     if (!product.is(Kind::kProduct)) continue;
     product.contraction = static_cast<int8_t>(best_axis(flow, index, Role::kContracted, known));
     layouts[index] = product.is_fixed ? product.layout : product_layout(flow, index, known, downstream);
-    if (!product.is_fixed && has_one_channel(product)) layouts[index] = with_channel_minor(product, layouts[index]);
+    if (!product.is_fixed) layouts[index] = forced_on_convolution(product, layouts[index]).value_or(layouts[index]);
     known.seed(index, layouts[index]);
     for (const Edge& edge : flow.operands(index)) {
       const Value& source = flow[edge.source];

@@ -18,6 +18,7 @@ MatrixWork matrix_work_of(const Flow& flow, int product, const Chip& chip) {
   work.sublanes = value.size_of(sublane);
   work.holds_left =
       lane >= 0 ? value.roles[lane] != Role::kRight : sublane >= 0 && value.roles[sublane] == Role::kRight;
+  if (value.narrow_group > 1) (work.holds_left ? work.sublanes : work.lanes) = value.narrow_group;
   if (value.is_respaced && !work.holds_left && work.sublanes < kSublanes) work.sublanes *= kSublanes;
   int contraction = value.contraction;
   for (int axis = value.rank; contraction < 0 && axis < value.axes; ++axis) {

@@ -4,6 +4,7 @@
 
 #include "base/hash.hpp"
 #include "compiled/work.hpp"
+#include "features/v2/padding.hpp"
 
 namespace hlorank::v2 {
 namespace {
@@ -274,6 +275,11 @@ class Describer {
     const bool by_feature = instruction_.get(attr::kFeatureGroupCount) > 1;
     const bool by_batch = !by_feature && instruction_.get(attr::kBatchGroupCount) > 1;
     value_.is_grouped = by_feature || by_batch;
+    if (value_.is_grouped) {
+      const int64_t groups = instruction_.get(by_feature ? attr::kFeatureGroupCount : attr::kBatchGroupCount);
+      const double channels = value_.size_of(dims.output_feature) / static_cast<double>(groups);
+      value_.narrow_group = static_cast<uint8_t>(channels < kLanes ? channels : 0);
+    }
     link(0, dims.input_batch, by_batch ? dims.output_feature : dims.output_batch);
     link(1, dims.kernel_output_feature, dims.output_feature);
     const int contracted = add_inner(1, dims.kernel_input_feature, Role::kContracted);
