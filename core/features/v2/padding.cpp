@@ -38,11 +38,12 @@ Layout compact_layout(const Value& value) {
   Dims best;
   double best_fill = 0;
   for (int lane = value.full_rank - 1; lane >= 0; --lane) {
+    const double lane_fill = fill_of(value.size_of(value.dimensions.find(lane)), kLanes);
+    if (lane_fill <= best_fill) continue;
     for (int sublane = value.full_rank - 1; sublane >= 0; --sublane) {
       if (sublane == lane) continue;
       const double rows = value.size_of(value.dimensions.find(sublane));
-      const double fill =
-          fill_of(value.size_of(value.dimensions.find(lane)), kLanes) * fill_of(rows, small_tile(rows, value.bits));
+      const double fill = lane_fill * fill_of(rows, small_tile(rows, value.bits));
       if (fill <= best_fill * (1 + 1e-9)) continue;
       best = {lane, sublane};
       best_fill = fill;

@@ -121,6 +121,16 @@ double ForecastProblem::time_of(const Forecast& forecast, float* node_costs) con
   return forecast.time_us();
 }
 
+double ForecastProblem::default_us(float* node_costs) {
+  if (default_costs_.empty()) {
+    default_costs_.resize(node_count());
+    default_us_ = time_of(default_, default_costs_.data());
+  }
+  if (node_costs != nullptr)
+    std::transform(default_costs_.begin(), default_costs_.end(), node_costs, node_costs, std::plus());
+  return default_us_;
+}
+
 std::vector<Windows::Change> ForecastProblem::changes_of(ConfigRef config) const {
   std::vector<Windows::Change> changes;
   for (size_t column = 0; column < std::min(columns_.size(), config.set->columns()); ++column) {
@@ -134,9 +144,9 @@ double ForecastProblem::time_us(ConfigRef config, float* node_costs) {
   workshop_.values_forecast += 1 + (columns_.size() / 16);
   if (piecewise_) return piecewise_->time_us(config, node_costs);
   const Choices choices = choices_of(program_, config);
-  if (changes_nothing(choices)) return time_of(default_, node_costs);
+  if (changes_nothing(choices)) return default_us(node_costs);
   if (const auto added = windows_ ? windows_->added_us(changes_of(config), config, node_costs) : std::nullopt) {
-    const double usual_us = time_of(default_, node_costs);
+    const double usual_us = default_us(node_costs);
     return std::max(usual_us + *added, kLeastShare * usual_us);
   }
   workshop_.values_forecast += lowered_.flow.size();

@@ -63,6 +63,7 @@ class ForecastProblem : public Problem {
  private:
   std::vector<uint32_t> nodes_round(std::span<const uint32_t> columns, Extent extent) const;
   double time_of(const Forecast& forecast, float* node_costs) const;
+  double default_us(float* node_costs);
   std::vector<Windows::Change> changes_of(ConfigRef config) const;
 
   Workshop workshop_;
@@ -71,6 +72,8 @@ class ForecastProblem : public Problem {
   std::vector<Column> columns_;
   std::vector<int> node_of_site_;              // Its last value.
   std::vector<std::vector<uint32_t>> nearby_;  // By column.
+  std::vector<float> default_costs_;           // By node.
+  double default_us_ = 0;
 };
 
 }  // namespace hlorank::v2

@@ -60,7 +60,9 @@ void Windows::keep_default_layout(Value& value, int source) const {
 Piece Windows::piece_round(std::span<const Change> group) {
   std::vector<int> members;
   for (const Change& change : group) {
-    std::ranges::copy(surroundings_of(workshop_.lowered.flow, change.value, kWindow), std::back_inserter(members));
+    std::vector<int>& own = surroundings_[change.value];
+    if (own.empty()) own = surroundings_of(workshop_.lowered.flow, change.value, kWindow);
+    members.insert(members.end(), own.begin(), own.end());
   }
   std::ranges::sort(members);
   members.erase(std::ranges::unique(members).begin(), members.end());

@@ -40,9 +40,10 @@ class Windows {
   Workshop& workshop_;
   const Simplified& by_default_;
   Cutter cutter_;
-  std::unordered_map<int, std::vector<int>> cores_;  // By value.
-  std::unordered_map<uint64_t, Window> windows_;     // By a group's hash.
-  std::unordered_map<uint64_t, PieceTimes> known_;   // By likeness and choices.
+  std::unordered_map<int, std::vector<int>> cores_;  // These two are by value.
+  std::unordered_map<int, std::vector<int>> surroundings_;
+  std::unordered_map<uint64_t, Window> windows_;    // By a group's hash.
+  std::unordered_map<uint64_t, PieceTimes> known_;  // By likeness and choices.
 };
 
 }  // namespace hlorank::v2
