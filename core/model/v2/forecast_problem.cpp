@@ -48,7 +48,6 @@ ForecastProblem::ForecastProblem(std::unique_ptr<Compiler> compiler, const Progr
     : program_(program),
       compiler_(std::move(compiler)),
       lowered_(std::move(lowered)),
-      default_(compiler_->run(lowered_, {})),
       values_of_(program.module.instructions.size()),
       workshop_{*compiler_, program, lowered_},
       columns_(columns_of(program, sections)),
@@ -58,11 +57,13 @@ ForecastProblem::ForecastProblem(std::unique_ptr<Compiler> compiler, const Progr
     node_of_site_[value.site] = index;
     if (!value.is(Kind::kResult, Kind::kCollective, Kind::kStore)) values_of_[instruction_of(value)].push_back(index);
   }
+  const bool has_windows = !lowered_.is_rewritten && !lowered_.is_compiled && lowered_.flow.size() > kMostValuesWhole;
+  if (has_windows) compiler_->remember_at_most(kMostFloatsInWindows);
+  default_ = compiler_->run(lowered_, {});
   if (lowered_.is_rewritten) {
     piecewise_.emplace(workshop_, sections);
-  } else if (lowered_.flow.size() > kMostValuesWhole && !lowered_.is_compiled) {
+  } else if (has_windows) {
     windows_.emplace(workshop_, default_.simplified);
-    compiler_->remember_at_most(kMostFloatsInWindows);
   }
   nearby_.reserve(columns_.size());
   for (uint32_t column = 0; column < columns_.size(); ++column) nearby_.push_back(nodes_round({&column, 1}, kNearby));
