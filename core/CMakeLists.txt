@@ -21,7 +21,12 @@ file(GLOB COLD_SOURCES CONFIGURE_DEPENDS api/*.cpp report/*.cpp formats/evidence
 if(EMSCRIPTEN)
   # Warm, but large.
   file(GLOB WARM_SOURCES CONFIGURE_DEPENDS spaces/*.cpp tune/*.cpp compiled/*.cpp model/*.cpp targets/*.cpp
-    formats/read.cpp formats/module_choice.cpp formats/survey.cpp formats/refusals.cpp formats/configs_companion.cpp)
+    formats/read.cpp formats/module_choice.cpp formats/survey.cpp formats/refusals.cpp formats/configs_companion.cpp
+    model/v?/explain.cpp model/v2/account.cpp model/v2/breakdown.cpp model/v2/view.cpp model/v2/written.cpp
+    model/v2/net.cpp model/v2/products.cpp model/v2/tiled_problem.cpp model/v3/problem.cpp
+    features/v2/signature.cpp features/v2/partition.cpp features/tiles/*.cpp ir/printer.cpp ir/async_sugar.cpp
+    ir/infer_shape.cpp ir/message.cpp ir/trip_count.cpp ir/entry.cpp ir/global_shapes.cpp ir/fields.cpp ir/sharding.cpp
+    ir/source.cpp ir/calls.cpp)
   list(APPEND COLD_SOURCES ${WARM_SOURCES})
   list(REMOVE_DUPLICATES COLD_SOURCES)
 endif()

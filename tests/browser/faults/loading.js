@@ -24,8 +24,10 @@ flow(
     await ranked();
     for (const name of ["src", "model"]) {
       const asked = hang(site, `/docs/silent-${name}`);
+      // The program loads beside the model, and must not run out of time with it.
+      const loaded = name === "model" && page.waitForEvent("requestfinished", (got) => got.url().endsWith("/a.hlo"));
       await assign(page, { src: "a.hlo", [name]: `silent-${name}` });
-      await asked;
+      await Promise.all([asked, loaded]);
       await page.clock.fastForward(31_000);
       assert.match((await failed()).message, /silent.*sent nothing for 30 seconds/);
     }
