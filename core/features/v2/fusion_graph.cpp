@@ -146,10 +146,8 @@ void describe_feeding(Graph& graph, const Flow& flow, int index) {
   const auto use = std::ranges::find(uses, Kind::kProduct, [&](const Use& one) { return flow[one.user].kind; });
   const bool is_copy = value.is(Kind::kCopy) && value.edge_count > 0;
   const Value& source = is_copy ? flow[flow.operands(index)[0].source] : value;
-  graph.add(std::clamp(
-                Graph::rough_log2(padded_bytes(value) / std::max(padded_bytes(source, source.layout, value.bits), 1.0)),
-                -4.0F, 4.0F) /
-            2);
+  const double growth = padded_bytes(value) / std::max(padded_bytes(source, source.layout, value.bits), 1.0);
+  graph.add(std::clamp(Graph::rough_log2(growth), -4.0F, 4.0F) / 2);
   graph.flag(is_copy && (source.is(Kind::kArgument, Kind::kCarry) || source.narrows_argument()));
   graph.add_log(source.size_of(source.layout.lane()), 7, 3);
   graph.add_log(source.size_of(source.layout.sublane()), 7, 3);
