@@ -63,6 +63,8 @@ std::string copy_advice(const CopyEntry& copy) {
       return "Return it in the order that it is made in, with a Format of Layout.AUTO in out_shardings.";
     case Cause::kOverwrite:
       return "If it is an argument, donate it (donate_argnums). Else read the old value before the update, not after.";
+    case Cause::kShortBatch:
+      return "Give the convolution a batch of 8 or more.";
     case Cause::kCustomKernel:
       return "Make the value in the kernel's order, or let the kernel take it as it is made.";
     case Cause::kPin:

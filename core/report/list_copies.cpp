@@ -30,7 +30,9 @@ Cause cause_of(const Module& module, const LayoutChange& change, const Shape& to
   if (change.is_transfer) return Cause::kTransfer;
   if (is_excerpt) return Cause::kMismatch;
   if (reader != nullptr && reader->get(attr::kCustomCallTarget) == "LayoutConstraint") return Cause::kPin;
-  if (from.dims == to.dims && from.minor_to_major == to.minor_to_major) return Cause::kOverwrite;
+  if (from.dims == to.dims && from.minor_to_major == to.minor_to_major) {
+    return reader != nullptr && reader->is(Opcode::kConvolution) ? Cause::kShortBatch : Cause::kOverwrite;
+  }
   if (is_argument(module, module.instructions[change.source])) return Cause::kArgument;
   if (reader == nullptr) return Cause::kResult;
   if (reader->is(Opcode::kWhile, Opcode::kConditional)) return Cause::kLoop;
@@ -64,6 +66,8 @@ std::string reason_for(const CopyEntry& copy) {
     case Cause::kOverwrite:
       return copy.source + " must stay as it is, and " + (copy.reader.empty() ? "the result" : copy.reader) +
              " needs a buffer of its own";
+    case Cause::kShortBatch:
+      return copy.source + " is cut into parts, to fill the short batch of " + copy.reader;
     case Cause::kCustomKernel:
       return made + ", and the custom kernel " + copy.reader + " takes only " + to;
     case Cause::kPin:

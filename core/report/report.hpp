@@ -61,7 +61,8 @@ enum class Cause : uint8_t {
   kPin,
   kReshape,
   kMismatch,
-  kTransfer
+  kTransfer,
+  kShortBatch
 };
 
 struct CopyEntry {

@@ -84,7 +84,7 @@ std::string_view name(Bound bound) {
 
 std::string_view name(Cause cause) {
   return std::array{"argument", "result",  "loop",     "overwrite", "custom-kernel",
-                    "pin",      "reshape", "mismatch", "transfer"}[static_cast<size_t>(cause)];
+                    "pin",      "reshape", "mismatch", "transfer",  "short-batch"}[static_cast<size_t>(cause)];
 }
 
 }  // namespace hlorank::words

@@ -249,6 +249,18 @@ test("--fail-above is a gate that cannot pass unchecked", () => {
   assert.equal(gate([small]).status, 2);
 });
 
+test("the copy that fills a short batch is not taken for one that keeps an argument", async () => {
+  const text = `HloModule m
+ENTRY e {
+  x = f32[1,8,2176,1056,2] parameter(0)
+  k = f32[3,3,1,2,1] parameter(1)
+  ROOT c = f32[1,8,2176,1056,1] convolution(x, k), window={size=3x3x1 pad=1_1x1_1x0_0}, dim_labels=b012f_012io->b012f
+}`;
+  const { copies } = await ranker.report(text, { target: "tpu-v3" });
+  const causes = copies.map(({ cause }) => cause);
+  assert.ok(causes.includes("short-batch") && !causes.includes("overwrite"), causes.join());
+});
+
 const CULPRITS = {
   "oom-message.txt": /copy\.7, f32\[33554432,2\].*padded from 256 MiB/,
   "profile-line.txt": /copy\.7.*bf16\[512,64,2,128\]/,

@@ -94,7 +94,17 @@ export interface ReportedCopy extends Placed {
   fused: boolean;
   in_loop: boolean;
   /** A "transfer" goes between memories beside other work. Its time is the wait, and `copied_bytes` leaves it out. */
-  cause: "argument" | "result" | "loop" | "overwrite" | "custom-kernel" | "pin" | "reshape" | "mismatch" | "transfer";
+  cause:
+    | "argument"
+    | "result"
+    | "loop"
+    | "overwrite"
+    | "custom-kernel"
+    | "pin"
+    | "reshape"
+    | "mismatch"
+    | "transfer"
+    | "short-batch";
   reason: string;
 }
 export interface ReportedBuffer extends Placed, Omit<Stored, "shape"> {
