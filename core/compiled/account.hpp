@@ -49,6 +49,7 @@ struct LayoutChange {
   bool is_in_loop = false;
   bool is_fused = false;     // It is a step of a kernel that does more, and writes no buffer.
   bool is_transfer = false;  // It is asynchronous, and goes from one memory to another.
+  bool fills_batch = false;  // It cuts an image into parts, for a convolution with a short batch.
 };
 
 struct Held {

@@ -30,9 +30,8 @@ Cause cause_of(const Module& module, const LayoutChange& change, const Shape& to
   if (change.is_transfer) return Cause::kTransfer;
   if (is_excerpt) return Cause::kMismatch;
   if (reader != nullptr && reader->get(attr::kCustomCallTarget) == "LayoutConstraint") return Cause::kPin;
-  if (from.dims == to.dims && from.minor_to_major == to.minor_to_major) {
-    return reader != nullptr && reader->is(Opcode::kConvolution) ? Cause::kShortBatch : Cause::kOverwrite;
-  }
+  if (change.fills_batch) return Cause::kShortBatch;
+  if (from.dims == to.dims && from.minor_to_major == to.minor_to_major) return Cause::kOverwrite;
   if (is_argument(module, module.instructions[change.source])) return Cause::kArgument;
   if (reader == nullptr) return Cause::kResult;
   if (reader->is(Opcode::kWhile, Opcode::kConditional)) return Cause::kLoop;

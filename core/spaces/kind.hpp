@@ -63,7 +63,6 @@ class Kind : public KindForm {
   virtual std::string alias(const Program& program, size_t column) const { return key(program, column); }
   virtual int instruction(const Program& /*program*/, size_t /*column*/) const { return -1; }  // That it is about.
   virtual std::string unknown_key(const Program& program, const std::string& key) const;       // As a complaint.
-  virtual std::string ranking_warning(const Program& /*program*/) const { return {}; }
 
   // Describe: a choice as JSON, and back. `key` is as the file spells it.
   virtual std::string write(size_t column, ChoiceView choice) const = 0;

@@ -92,12 +92,6 @@ class LayoutsKind final : public Kind {
            (program.modules.size() > 1 ? ", or pick their module with the module option (--module)" : "");
   }
 
-  std::string ranking_warning(const Program& program) const override {
-    if (!program.configurable.empty()) return {};
-    return "There is nothing to configure: this program has no convolution, dot or reshape, so the compiler's default "
-           "is its only layout.";
-  }
-
   std::string write(size_t /*column*/, ChoiceView choice) const override {
     const NodePins pins = pins_in(choice);
     std::string out = "{";

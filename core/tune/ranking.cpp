@@ -75,10 +75,12 @@ ConfigSet with_all_kinds(const Model& model, const Program& program, ConfigSet c
   return configs;
 }
 
-std::string nothing_to_vary(std::span<const Kind* const> vary) {
+std::string nothing_to_vary(const Program& program, std::span<const Kind* const> vary) {
   std::string fields;
   for (const Kind* kind : vary) fields.append(fields.empty() ? "" : " or ").append(kind->field);
-  return "There is nothing to configure: this program has no choice of " + fields + ", so it keeps the default.";
+  return std::string("There is nothing to configure: this program has ") +
+         (program.configurable.empty() ? "no convolution, dot or reshape, and " : "") + "no choice of " + fields +
+         ", so it keeps the default.";
 }
 
 }  // namespace
@@ -101,12 +103,7 @@ Ranking::Ranking(std::shared_ptr<const Model> model, std::shared_ptr<const Progr
   for (const Section& section : sections()) {
     const bool is_scored = std::ranges::find(scored, section.kind) != scored.end();
     if (!is_scored && !section.kind->is_unscored) refuse_kind(*model_, *section.kind);
-    if (vary.size() > 1 || (!vary.empty() && vary[0] != section.kind)) continue;
-    if (std::string warning = section.kind->ranking_warning(*program_); !warning.empty()) {
-      warnings_.push_back(std::move(warning));
-    }
   }
-  const bool has_warned = !warnings_.empty();
   scorer_.hands_out_plans = rescores_;
   problem_ = open_problem();
   std::ranges::move(problem_->warnings(), std::back_inserter(warnings_));
@@ -114,10 +111,11 @@ Ranking::Ranking(std::shared_ptr<const Model> model, std::shared_ptr<const Progr
     budget_ = options.budget.value_or(problem_->usual_budget());
     search_ = std::make_unique<Search>(*problem_, *program_, target_, sections(), budget_, options.seed, vary);
     std::ranges::move(search_->warnings(), std::back_inserter(warnings_));
-    if (!search_->has_choices() && !has_warned) warnings_.push_back(nothing_to_vary(vary));
   } else {
     job_ = score_range(0, configs().size());
   }
+  if (search_ ? !search_->has_choices() : blank_.columns() == 0)
+    warnings_.push_back(nothing_to_vary(*program_, search_ ? vary : scored));
 }
 
 Ranking::~Ranking() = default;

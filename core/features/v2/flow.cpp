@@ -12,6 +12,21 @@ double Value::elements() const {
   return count;
 }
 
+int Value::axis_with(Role role) const {
+  for (int axis = 0; axis < axes; ++axis) {
+    if (roles[axis] == role) return axis;
+  }
+  return kNoAxis;
+}
+
+uint32_t Value::longest(Role role) const {
+  uint32_t size = 0;
+  for (int axis = 0; axis < axes; ++axis) {
+    if (roles[axis] == role) size = std::max(size, sizes[axis]);
+  }
+  return size;
+}
+
 int Value::add_axis(int64_t size, Role role) {
   sizes[axes] = static_cast<uint32_t>(std::clamp<int64_t>(size, 0, std::numeric_limits<uint32_t>::max()));
   roles[axes] = role;

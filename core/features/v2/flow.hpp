@@ -108,9 +108,12 @@ struct Value {
 
   bool is(std::same_as<Kind> auto... kinds) const { return ((kind == kinds) || ...); }
   bool narrows_argument() const { return kind == Kind::kMap && opcode == Opcode::kConvert; }  // See simplify.cpp.
+  bool is_weight_gradient() const { return longest(Role::kTap) > longest(Role::kSpatial); }   // Of a convolution.
   double size_of(int axis) const { return axis < 0 ? 1 : sizes[axis]; }
   std::span<const uint32_t> result_sizes() const { return std::span(sizes).first(rank); }
   double elements() const;
+  int axis_with(Role role) const;     // The first.
+  uint32_t longest(Role role) const;  // 0 if no axis has the role.
   int add_axis(int64_t size, Role role);
 };
 

@@ -7,6 +7,7 @@
 #include "features/v2/copies.hpp"
 #include "features/v2/effort.hpp"
 #include "features/v2/padding.hpp"
+#include "features/v2/respacing.hpp"
 
 namespace hlorank::v2 {
 namespace {
@@ -32,10 +33,6 @@ std::span<const T> few(std::span<const T> items) {
 
 bool is_spread(const Flow& flow, int user, const Edge& edge) {
   return flow[user].is(Kind::kMap, Kind::kBroadcast) && edge.to.size() < flow[user].rank;
-}
-
-bool respaces(const Flow& flow, int index) {
-  return flow[index].is(Kind::kCopy) && flow[index].is_respaced && !flow[flow.operands(index)[0].source].is_respaced;
 }
 
 bool stands_alone(const Flow& flow, int index) {
@@ -170,7 +167,7 @@ double Doubts::chance(int index, FusionOutput which) const { return 1 / (1 + por
 bool must_be_stored(const Flow& flow, int index) {
   const Value& value = flow[index];
   if (value.is(Kind::kArgument, Kind::kConstant, Kind::kCarry, Kind::kResult, Kind::kTwin, Kind::kCustom)) return true;
-  if (value.rank == 0 || respaces(flow, index)) return true;
+  if (value.rank == 0 || starts_respacing(flow, index)) return true;
   return std::ranges::any_of(flow.uses(index), [&](const Use& use) {
     if (flow[use.user].is(Kind::kGather) && use.edge == flow[use.user].first_edge) return true;
     return flow[use.user].is(Kind::kCarry, Kind::kResult, Kind::kTwin, Kind::kCustom) ||

@@ -11,8 +11,33 @@ namespace hlorank::v2 {
 namespace {
 
 // For one register.
-constexpr std::array<double, kJobs> kJobCycles = {0.15, 0.6, 4, 0.3, 0.3,  0.25, 2, 0.1, 0.05, 1, 0.5, 0.05, 0.1,
-                                                  2,    2,   4, 2,   0.25, 2,    8, 1,   0,    0, 0.3, 0.5};
+constexpr std::array<double, kJobs> kJobCycles = [] {
+  std::array<double, kJobs> cycles{};
+  cycles[kPlain] = 0.15;
+  cycles[kSpecial] = 0.6;
+  cycles[kSeries] = 4;
+  cycles[kAcrossLanes] = 0.3;
+  cycles[kAcrossSublanes] = 0.3;
+  cycles[kAcrossRegisters] = 0.25;
+  cycles[kReducedRows] = 2;
+  cycles[kLaneBroadcast] = 0.1;
+  cycles[kSublaneBroadcast] = 0.05;
+  cycles[kLaneShift] = 1;
+  cycles[kSublaneShift] = 0.5;
+  cycles[kMajorCut] = 0.05;
+  cycles[kMajorCopy] = 0.1;
+  cycles[kSublaneCopy] = 2;
+  cycles[kSwapCopy] = 2;
+  cycles[kLaneCopy] = 4;
+  cycles[kRegroup] = 2;
+  cycles[kWindowTaps] = 0.25;
+  cycles[kLookUp] = 2;
+  cycles[kSorting] = 8;
+  cycles[kOpaque] = 1;
+  cycles[kLoads] = 0.3;
+  cycles[kStores] = 0.5;
+  return cycles;
+}();
 
 // A window's size, in registers.
 constexpr double kSmallWindow = 128;

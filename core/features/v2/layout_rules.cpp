@@ -27,23 +27,6 @@ Layout normalised(const Value& value, Layout layout) {
   return layout;
 }
 
-int axis_with(const Value& value, Role role) {
-  const auto roles = std::span(value.roles).first(value.axes);
-  const auto found = std::ranges::find(roles, role);
-  return found == roles.end() ? kNoAxis : static_cast<int>(found - roles.begin());
-}
-
-// Its window is larger than its result.
-bool is_weight_gradient(const Value& convolution) {
-  uint32_t taps = 0;
-  uint32_t side = 0;
-  for (int axis = 0; axis < convolution.axes; ++axis) {
-    if (convolution.roles[axis] == Role::kTap) taps = std::max(taps, convolution.sizes[axis]);
-    if (convolution.roles[axis] == Role::kSpatial) side = std::max(side, convolution.sizes[axis]);
-  }
-  return taps > side;
-}
-
 // The matrix unit reads the contraction and one free axis from the lanes and sublanes, either way round.
 Layout needed_by_product(const Value& product, const Layout& own, const Edge& edge, const Layout& held,
                          bool is_pinned) {
@@ -54,8 +37,8 @@ Layout needed_by_product(const Value& product, const Layout& own, const Edge& ed
   }
   if (pair.size() == 0) return held;
   // A convolution does so even where one of the two has size 1.
-  const bool is_plain_convolution = !product.is_grouped && axis_with(product, Role::kTap) >= 0;
-  const bool lacks_channels = is_plain_convolution && product.contraction < 0 && !is_weight_gradient(product);
+  const bool is_plain_convolution = !product.is_grouped && product.axis_with(Role::kTap) >= 0;
+  const bool lacks_channels = is_plain_convolution && product.contraction < 0 && !product.is_weight_gradient();
   const bool lacks_batch =
       is_plain_convolution && own.unit_sublane && pair.size() == 2 && product.roles[edge.to[pair[1]]] == Role::kSpatial;
   if (lacks_channels || lacks_batch) {
@@ -90,6 +73,8 @@ bool fills_a_stack(const Value& value) {
 
 bool looks_up(const Value& value) { return value.is(Kind::kGather, Kind::kScatter); }
 
+bool is_table(const Flow& flow, int user, const Edge& edge) { return edge.source == flow.operands(user)[0].source; }
+
 // The axes that a gather or a scatter takes whole. They go into the lanes and sublanes.
 Axes sliced_axes(const Value& value, const Axes& order) {
   Axes axes;
@@ -105,12 +90,16 @@ bool takes_any_table(const Value& value, const Value& table) {
   return row < kLanes && table.elements() / row * kLanes * table.bits / 8 > kMostPaddedTable;
 }
 
+bool gathers_from_any_layout(const Flow& flow, int user, const Edge& edge) {
+  return flow[user].is(Kind::kGather) && is_table(flow, user, edge) && takes_any_table(flow[user], flow[edge.source]);
+}
+
 // A convolution has its batch and its channels in the lanes and sublanes, even where they have size 1. None if either
 // way round will do.
 std::optional<Layout> forced_on_convolution(const Value& value, const Layout& wanted) {
   if (!value.is(Kind::kProduct) || value.opcode != Opcode::kConvolution || value.rank < 2) return std::nullopt;
-  const int batch = axis_with(value, Role::kLeft);
-  const int channels = axis_with(value, Role::kRight);
+  const int batch = value.axis_with(Role::kLeft);
+  const int channels = value.axis_with(Role::kRight);
   Layout layout;
   if (channels < 0) {
     layout.unit_lane = batch < 0 || wanted.unit_lane;
@@ -248,11 +237,8 @@ Layout needed_by(const Flow& flow, int user, const Layout& own, const Edge& edge
     return {reordered(held.order, edge, Reshape(value).across(own.order, false), false)};
   }
   if (std::ranges::all_of(edge.to, [](int axis) { return axis < 0; })) return held;
-  if (looks_up(value)) {
-    const bool is_table = edge.source == flow.operands(user)[0].source;
-    if (is_table ? value.is(Kind::kGather) && takes_any_table(value, source) : !source.is_float && source.rank <= 2)
-      return held;
-  }
+  if (gathers_from_any_layout(flow, user, edge)) return held;
+  if (looks_up(value) && !is_table(flow, user, edge) && !source.is_float && source.rank <= 2) return held;
   Layout needed = {reordered(held.order, edge, own.order, !looks_up(value))};
   if (source.rank == value.rank) {
     needed.unit_lane = own.unit_lane;
@@ -263,13 +249,12 @@ Layout needed_by(const Flow& flow, int user, const Layout& own, const Edge& edge
 
 std::optional<Layout> passed_forward(const Flow& flow, int user, const Edge& edge, const Layout& source) {
   const Value& value = flow[user];
-  if (!passes_layouts(value)) return std::nullopt;
+  if (!passes_layouts(value) || gathers_from_any_layout(flow, user, edge)) return std::nullopt;
   const Axes mapped = source.order.then(edge.to);
   if (value.is(Kind::kReshape)) return Layout{Reshape(value).across(mapped, true)};
   Layout layout;
   for (const int axis : mapped) layout.order.add(axis < value.rank ? axis : kNoAxis);
-  if (value.is(Kind::kGather) && edge.source == flow.operands(user)[0].source) {
-    if (takes_any_table(value, flow[edge.source])) return std::nullopt;
+  if (value.is(Kind::kGather) && is_table(flow, user, edge)) {
     for (const int axis : Axes::row_major(value.rank)) layout.order.add(axis);
   }
   if (layout.order.size() < value.rank) return std::nullopt;
@@ -285,8 +270,7 @@ std::optional<Layout> passed_backward(const Flow& flow, int user, const Edge& ed
   const Value& source = flow[edge.source];
   if (!passes_layouts(value) || value.is(Kind::kReduce)) return std::nullopt;
   if (std::ranges::all_of(edge.to, [](int axis) { return axis < 0; })) return std::nullopt;
-  if (value.is(Kind::kGather) && edge.source == flow.operands(user)[0].source && takes_any_table(value, source))
-    return std::nullopt;
+  if (gathers_from_any_layout(flow, user, edge)) return std::nullopt;
   Layout layout = needed_by(flow, user, own, edge, {Axes::row_major(source.rank)});
   if (source.full_rank == source.rank) layout.unit_lane = layout.unit_sublane = false;
   return layout;
@@ -300,9 +284,8 @@ bool can_have(const Value& value, int lane, int sublane) {
   }
   if (fills_a_stack(value)) return lane != 0 && sublane != 0;
   if (!value.is(Kind::kProduct) || value.rank < 2) return true;
-  const auto roles = std::span(value.roles).first(value.rank);
   const auto is_minor = [&](Role role) {
-    return value.roles[lane] == role || value.roles[sublane] == role || std::ranges::find(roles, role) == roles.end();
+    return value.roles[lane] == role || value.roles[sublane] == role || value.axis_with(role) < 0;
   };
   return is_minor(Role::kRight) && (value.opcode == Opcode::kConvolution || is_minor(Role::kLeft));
 }

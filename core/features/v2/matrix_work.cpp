@@ -20,11 +20,7 @@ MatrixWork matrix_work_of(const Flow& flow, int product, const Chip& chip) {
       lane >= 0 ? value.roles[lane] != Role::kRight : sublane >= 0 && value.roles[sublane] == Role::kRight;
   if (value.narrow_group > 1) (work.holds_left ? work.sublanes : work.lanes) = value.narrow_group;
   if (value.is_respaced && !work.holds_left && work.sublanes < kSublanes) work.sublanes *= kSublanes;
-  int contraction = value.contraction;
-  for (int axis = value.rank; contraction < 0 && axis < value.axes; ++axis) {
-    if (value.roles[axis] == Role::kContracted) contraction = axis;
-  }
-  work.depth = value.size_of(contraction);
+  work.depth = value.size_of(value.contraction < 0 ? value.axis_with(Role::kContracted) : value.contraction);
   work.taps = value.work / std::max(value.elements() * work.depth, 1.0);
 
   const double side = chip.matrix_size;

@@ -14,17 +14,14 @@ struct Cut {
   int side = kNoAxis;
 };
 
-// The gradient of a weight has no long side.
 Cut cut_for(const Value& convolution) {
   Cut cut;
-  uint32_t taps = 0;
   for (int axis = 0; axis < convolution.axes; ++axis) {
     const uint32_t size = convolution.sizes[axis];
     if (convolution.roles[axis] == Role::kLeft) cut.batch = axis;
-    if (convolution.roles[axis] == Role::kTap) taps = std::max(taps, size);
     if (convolution.roles[axis] == Role::kSpatial && size >= convolution.size_of(cut.side)) cut.side = axis;
   }
-  return convolution.size_of(cut.side) >= std::max(taps, kParts + 1) ? cut : Cut();
+  return convolution.size_of(cut.side) > kParts && !convolution.is_weight_gradient() ? cut : Cut();
 }
 
 bool is_stopped(const Flow& flow, int index, int reach) {
@@ -62,6 +59,10 @@ void respace(Flow& flow) {
     }
     if (cut.side >= 0) apply(cut, value);
   }
+}
+
+bool starts_respacing(const Flow& flow, int index) {
+  return flow[index].is(Kind::kCopy) && flow[index].is_respaced && !flow[flow.operands(index)[0].source].is_respaced;
 }
 
 Value as_written(Value value) {

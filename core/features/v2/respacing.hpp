@@ -9,6 +9,9 @@ namespace hlorank::v2 {
 // Marks those values, and gives them their new sizes.
 void respace(Flow& flow);
 
+// Whether it is the copy that cuts an image into parts.
+bool starts_respacing(const Flow& flow, int index);
+
 // With the sizes that the program gives it, to be shown.
 Value as_written(Value value);
 

@@ -18,11 +18,12 @@ using Line = EventLog::Line;
 
 double duration_of(const Event& event) { return event.end_ps - event.start_ps; }
 
-// An event that encloses another comes before it.
+// An event that encloses another comes before it. A profiler mostly writes them so.
 void sort_events(Line& events) {
-  std::ranges::stable_sort(events, [](const Event& a, const Event& b) {
+  const auto before = [](const Event& a, const Event& b) {
     return a.start_ps < b.start_ps || (a.start_ps == b.start_ps && a.end_ps > b.end_ps);
-  });
+  };
+  if (!std::ranges::is_sorted(events, before)) std::ranges::stable_sort(events, before);
 }
 
 // For each of the sorted events, the time that those inside it cover. One counts as inside if most of it is, since

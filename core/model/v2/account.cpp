@@ -182,7 +182,8 @@ class Accountant {
            .source = maker_of(edge.source),
            .reader = reader.is(Kind::kResult) ? -1 : instruction_of(reader),
            .is_in_loop = is_in_loop(reader.site) || (reader.is(Kind::kCarry) && value.runs > reader.runs),
-           .is_fused = !value.is_stored});
+           .is_fused = !value.is_stored,
+           .fills_batch = starts_respacing(flow_, index)});
     }
   }
 

@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "base/hash.hpp"
-#include "model/v2/surroundings.hpp"
 
 namespace hlorank::v2 {
 namespace {
@@ -18,7 +17,18 @@ constexpr size_t kMostRemembered = size_t{1} << 15;
 }  // namespace
 
 Windows::Windows(Workshop& workshop, const Simplified& by_default)
-    : workshop_(workshop), by_default_(by_default), cutter_(workshop.lowered) {}
+    : workshop_(workshop),
+      by_default_(by_default),
+      cutter_(workshop.lowered),
+      cores_{workshop.lowered.flow, kCore},
+      surroundings_{workshop.lowered.flow, kWindow} {}
+
+const std::vector<int>& Windows::Surroundings::of(int value) {
+  if (known.size() > kMostRemembered) known.clear();
+  std::vector<int>& members = known[value];
+  if (members.empty()) members = surroundings_of(flow, value, extent);
+  return members;
+}
 
 std::optional<double> Windows::added_us(std::span<const Change> changes, ConfigRef config, float* node_costs) {
   const size_t values = workshop_.lowered.flow.values.size();
@@ -39,9 +49,8 @@ std::vector<std::vector<Windows::Change>> Windows::groups_of(std::span<const Cha
   };
   std::unordered_map<int, size_t> claims;  // By value.
   for (size_t place = 0; place < changes.size(); ++place) {
-    std::vector<int>& core = cores_[changes[place].value];
-    if (core.empty()) core = surroundings_of(workshop_.lowered.flow, changes[place].value, kCore);
-    for (const int value : core) leaders[leader_of(place)] = leader_of(claims.try_emplace(value, place).first->second);
+    for (const int value : cores_.of(changes[place].value))
+      leaders[leader_of(place)] = leader_of(claims.try_emplace(value, place).first->second);
   }
   std::vector<std::vector<Change>> groups(changes.size());
   for (size_t place = 0; place < changes.size(); ++place) groups[leader_of(place)].push_back(changes[place]);
@@ -60,8 +69,7 @@ void Windows::keep_default_layout(Value& value, int source) const {
 Piece Windows::piece_round(std::span<const Change> group) {
   std::vector<int> members;
   for (const Change& change : group) {
-    std::vector<int>& own = surroundings_[change.value];
-    if (own.empty()) own = surroundings_of(workshop_.lowered.flow, change.value, kWindow);
+    const std::vector<int>& own = surroundings_.of(change.value);
     members.insert(members.end(), own.begin(), own.end());
   }
   std::ranges::sort(members);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/v2/parts.hpp"
+#include "model/v2/surroundings.hpp"
 
 namespace hlorank::v2 {
 
@@ -32,6 +33,14 @@ class Windows {
     std::vector<Seat> seats;
   };
 
+  struct Surroundings {
+    const Flow& flow;
+    Extent extent;
+    std::unordered_map<int, std::vector<int>> known;
+
+    const std::vector<int>& of(int value);  // It holds until the next call.
+  };
+
   std::vector<std::vector<Change>> groups_of(std::span<const Change> changes);
   Piece piece_round(std::span<const Change> group);
   void keep_default_layout(Value& value, int source) const;
@@ -40,8 +49,8 @@ class Windows {
   Workshop& workshop_;
   const Simplified& by_default_;
   Cutter cutter_;
-  std::unordered_map<int, std::vector<int>> cores_;  // These two are by value.
-  std::unordered_map<int, std::vector<int>> surroundings_;
+  Surroundings cores_;
+  Surroundings surroundings_;
   std::unordered_map<uint64_t, Window> windows_;    // By a group's hash.
   std::unordered_map<uint64_t, PieceTimes> known_;  // By likeness and choices.
 };
