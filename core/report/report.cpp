@@ -82,14 +82,10 @@ class Reporter {
 
   Report run() {
     choose_hardware();
-    const Account account = basis_ == Basis::kForecast ? forecast() : stated();
+    list(basis_ == Basis::kForecast ? forecast() : stated());
     report_.evidence = basis_ == Basis::kProfile                                     ? Evidence::kMeasured
                        : basis_ == Basis::kForecast || basis_ == Basis::kOtherSource ? Evidence::kPredicted
                                                                                      : Evidence::kCompiled;
-    report_.warnings.insert(report_.warnings.end(), account.warnings.begin(), account.warnings.end());
-    list_times(module_, account, rates_, options_.top, report_);
-    list_copies(module_, account, program_.observed.is_excerpt, report_);
-    list_memory(module_, account, basis_ == Basis::kForecast ? std::nullopt : program_.observed.memory, report_);
     if (const auto& profile = program_.observed.profile; basis_ == Basis::kProfile && profile) {
       report_.wall_time_us = profile->module_time_us;
       report_.profiled_runs = profile->module_runs;
@@ -103,6 +99,13 @@ class Reporter {
   }
 
  private:
+  void list(const Account& account) {
+    report_.warnings.insert(report_.warnings.end(), account.warnings.begin(), account.warnings.end());
+    list_times(module_, account, rates_, options_.top, report_);
+    list_copies(module_, account, program_.observed.is_excerpt, report_);
+    list_memory(module_, account, basis_ == Basis::kForecast ? std::nullopt : program_.observed.memory, report_);
+  }
+
   bool is_on_tpu() const {
     return basis_ == Basis::kForecast || basis_ == Basis::kKernels || basis_ == Basis::kEstimates;
   }

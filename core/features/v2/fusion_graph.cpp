@@ -213,7 +213,7 @@ Graph fusion_graph(const Flow& flow, std::span<const float> by_rule, std::span<c
   const std::vector<double> alive = bytes_alive(flow, by_rule);
   std::vector<bool> follows_product(flow.size());
   Graph graph;
-  graph.features.reserve(flow.size() * kFusionFeatures);
+  RowSharing sharing(graph, flow.size(), kFusionFeatures);
   graph.messages.reserve(flow.size() * size_t{10});
   for (int index = 0; index < flow.size(); ++index) {
     graph.first_node.push_back(index);
@@ -253,6 +253,7 @@ Graph fusion_graph(const Flow& flow, std::span<const float> by_rule, std::span<c
     for (const Landmark& landmark : upstream.of(index)) graph.hear(landmark.value, kBefore);
     for (const Landmark& landmark : downstream.of(index)) graph.hear(landmark.value, kAfter);
     graph.close(flow[index].kind);
+    sharing.share_new_rows();
   }
   graph.first_node.push_back(flow.size());
   return graph;

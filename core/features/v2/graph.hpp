@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <unordered_map>
 #include <vector>
 
 #include "features/v2/flow.hpp"
@@ -52,6 +53,20 @@ struct Graph {
   }
 };
 
+// A large graph keeps each distinct row of features once.
+class RowSharing {
+ public:
+  RowSharing(Graph& graph, size_t nodes, size_t columns);
+
+  void share_new_rows();  // Those that were written since the last call.
+
+ private:
+  Graph& graph_;
+  size_t columns_;
+  bool is_large_;
+  std::unordered_map<uint64_t, uint32_t> known_;  // By hash.
+};
+
 // A value that decides something, and that another reaches through values that do not.
 struct Landmark {
   int value = 0;
@@ -65,16 +80,21 @@ class Landmarks {
  public:
   Landmarks(const Flow& flow, bool upstream);
 
-  std::span<const Landmark> of(int value) const { return std::span(lists_[value].items).first(lists_[value].count); }
+  std::span<const Landmark> of(int value) const {
+    return std::span(all_).subspan(ranges_[value].first, ranges_[value].count);
+  }
 
  private:
-  struct List {
-    std::array<Landmark, 4> items;
-    size_t count = 0;
-
-    void offer(const Landmark& landmark);
+  struct Range {
+    uint32_t first = 0;
+    uint32_t count = 0;
   };
-  std::vector<List> lists_;
+
+  void reach(const Flow& flow, Range& range, int neighbour, const Axes& to);
+  void offer(Range& range, const Landmark& landmark);
+
+  std::vector<Landmark> all_;
+  std::vector<Range> ranges_;  // By value.
 };
 
 bool is_landmark(const Value& value);

@@ -1,7 +1,6 @@
 #include "features/v2/layout_graph.hpp"
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "features/v2/layout_rules.hpp"
 #include "features/v2/padding.hpp"
@@ -31,8 +30,7 @@ class Writer {
       graph_.first_node.push_back(graph_.first_node.back() + (value.axes > 1 ? value.axes : 0));
     }
     const size_t nodes = graph_.first_node.back();
-    const bool shares_rows = nodes > kMostOwnRows;
-    if (!shares_rows) graph_.features.reserve(nodes * kLayoutFeatures);
+    RowSharing sharing(graph_, nodes, kLayoutFeatures);
     graph_.messages.reserve(nodes * kUsualMessages);
     for (int index = 0; index < flow_.size(); ++index) {
       if (!graph_.has(index)) continue;
@@ -46,32 +44,13 @@ class Writer {
         connect(index, axis);
         graph_.close(flow_[index].kind);
       }
-      if (shares_rows) share_rows_from(start);
+      sharing.share_new_rows();
     }
     return std::move(graph_);
   }
 
  private:
-  static constexpr size_t kMostOwnRows = 100'000;
   static constexpr size_t kUsualMessages = 10;
-
-  // Keeps only those of the last rows that are new.
-  void share_rows_from(size_t start) {
-    std::vector<float>& features = graph_.features;
-    size_t kept = start;
-    for (size_t at = start; at < features.size(); at += kLayoutFeatures) {
-      uint64_t hash = 0;
-      for (const float value : std::span(features).subspan(at, kLayoutFeatures)) {
-        hash = std::rotl((hash + std::bit_cast<uint32_t>(value) + 1) * 0x9e3779b97f4a7c15ULL, 29);
-      }
-      const auto [row, is_new] = known_rows_.try_emplace(hash, kept / kLayoutFeatures);
-      graph_.rows.push_back(row->second);
-      if (!is_new) continue;
-      if (kept < at) std::copy_n(&features[at], kLayoutFeatures, &features[kept]);
-      kept += kLayoutFeatures;
-    }
-    features.resize(kept);
-  }
 
   void describe_value(int index) {
     const Value& value = flow_[index];
@@ -202,7 +181,6 @@ class Writer {
   Landmarks upstream_;
   Landmarks downstream_;
   Graph graph_;
-  std::unordered_map<uint64_t, uint32_t> known_rows_;  // By hash.
 };
 
 }  // namespace
