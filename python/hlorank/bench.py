@@ -6,6 +6,7 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import jax
 import jax.numpy as jnp
@@ -90,6 +91,7 @@ class Bench:
         self._executables: dict[int, xla.Executable] = {}
         self._inputs: list[NDArray[Any]] = []
         self._arguments: dict[tuple[int, Any], jax.Array] = {}  # By place and placement.
+        self._argument_lists: WeakKeyDictionary[xla.Executable, list[jax.Array]] = WeakKeyDictionary()
         self._expected: list[NDArray[Any]] = []
 
     def describe(self) -> dict[str, str]:
@@ -114,6 +116,7 @@ class Bench:
             random = np.random.default_rng(0)
             self._inputs = [random_argument(parameter, random, positive) for parameter in default.parameters]
             self._arguments = {}
+            self._argument_lists.clear()
             self._expected = self._results(default)
             if all(np.isfinite(result).all() for result in self._expected):
                 return True
@@ -157,8 +160,13 @@ class Bench:
 
     def _arguments_for(self, executable: xla.Executable) -> list[jax.Array]:
         """Variants share those that they take alike. One that was donated is made again."""
+        # Looking them up before each run would slow it, and the default least: its placements are the keys themselves.
+        known = self._argument_lists.get(executable)
+        if known is not None and not any(argument.is_deleted() for argument in known):
+            return known
         keys = [(place, parameter.placement) for place, parameter in enumerate(executable.parameters)]
         for key in keys:
             if key not in self._arguments or self._arguments[key].is_deleted():
                 self._arguments[key] = jax.device_put(self._inputs[key[0]], key[1], may_alias=False).block_until_ready()
-        return [self._arguments[key] for key in keys]
+        known = self._argument_lists[executable] = [self._arguments[key] for key in keys]
+        return known
