@@ -12,6 +12,9 @@ foreach(engine hlorank hlorank-full)
   set_target_properties(${engine} PROPERTIES SUFFIX .wasm)
   target_link_libraries(${engine} PRIVATE hlorank_binding)
   target_link_options(${engine} PRIVATE
-    -Oz --no-entry -sSTANDALONE_WASM -sFILESYSTEM=0 -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=16MB -sMAXIMUM_MEMORY=4GB
+    --no-entry -sSTANDALONE_WASM -sFILESYSTEM=0 -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=16MB -sMAXIMUM_MEMORY=4GB
     -sSTACK_SIZE=4MB -Wl,--stack-first)
 endforeach()
+# A browser waits for the lean one to download.
+target_link_options(hlorank PRIVATE -Oz)
+target_link_options(hlorank-full PRIVATE -O3)

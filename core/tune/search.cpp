@@ -40,6 +40,11 @@ Search::Search(Problem& problem, const Program& program, const Target& target, S
   if (problem.needs_reference()) problem.set_reference(spaces_.random_configs(kReferenceConfigs, 0.1, seed));
 }
 
+bool Search::has_choices() const {
+  const auto has_bets = [&](const Section& section) { return !section.kind->bets(target_).empty(); };
+  return spaces_.can_change() || std::ranges::any_of(spaces_.sections(), has_bets);
+}
+
 std::optional<Pass> Search::next_pass() {
   while (waiting() != nullptr) {
     if (!job_) job_ = problem_.score(batch_, all_indices(batch_.size()), wants_node_costs());

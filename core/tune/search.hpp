@@ -33,7 +33,7 @@ class Search final : public Stepper {
   void learn(const std::vector<double>& log_costs, const Matrix& node_costs);
 
   size_t evaluations() const { return evaluations_; }
-  bool has_choices() const { return spaces_.can_change(); }
+  bool has_choices() const;
   std::vector<std::string> warnings() const { return spaces_.warnings(); }
 
   ConfigSet& candidates() { return batch_; }  // The default first.

@@ -123,6 +123,9 @@ test("a program with nothing to configure says so", async () => {
   const warningsOf = async (input) => (await ranker.rank(input, { target: "tpu-v5e" })).warnings.join();
   assert.match(await warningsOf(text), /nothing to configure.*layouts or arguments/);
   assert.doesNotMatch(await warningsOf(text.replaceAll("[4]", "[4,256]")), /nothing to configure/);
+  const withOptions = await ranker.rank(text, { target: "cpu", vary: ["options"] });
+  assert.ok(withOptions.total > 1);
+  assert.doesNotMatch(withOptions.warnings.join(), /nothing to configure/);
 });
 
 test("an open ranking answers follow-up questions on its own scale", async () => {

@@ -55,3 +55,21 @@ test("a search with a helper finds exactly what it finds alone", async (t) => {
   assert.ok(replies.filter(({ result }) => result instanceof Float64Array).length > 1);
   assert.deepEqual(result, found);
 });
+
+test("a large program's helper starts before the ranking is set up, and changes nothing in it", async () => {
+  const rank = async (workers, options) => {
+    const ranker = await createRanker({ workers });
+    const events = [];
+    const onWorker = () => events.push("helper");
+    process.on("worker", onWorker);
+    const result = await ranker.rank(text, options).catch(({ code }) => code);
+    await timers.setTimeout(0);
+    process.off("worker", onWorker);
+    ranker.dispose();
+    return { result, helpers: events.length };
+  };
+  const options = { target: "tpu-v5e", budget: 32 };
+  assert.deepEqual(await rank(2, options), { ...(await rank(1, options)), helpers: 1 });
+  // Setting up fails, so only an early helper can have started. It must not keep the process alive.
+  assert.deepEqual(await rank(2, { target: "cpu", vary: ["tiles"] }), { result: "usage", helpers: 1 });
+});

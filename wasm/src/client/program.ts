@@ -9,7 +9,7 @@ import { type Link, Remote } from "./link.ts";
 import { type Checked, checkOptions } from "./options.ts";
 import { RankingClient } from "./ranking.ts";
 import { unpackResult, withWarnings } from "./result.ts";
-import { finishRanking } from "./spread.ts";
+import { expectsHelp, makeRanking } from "./spread.ts";
 
 export class ProgramClient implements Program {
   readonly #link: Link;
@@ -69,14 +69,12 @@ export class ProgramClient implements Program {
   }
 
   async #makeRanking(engine: Connection, spec: RankSpec, task: TaskOptions): Promise<Handle> {
-    const prepared = await engine.call("prepare", { program: await this.#remote.handleOn(engine), spec }, task);
-    const prepareOn = (helper: Connection) => helper.call("openAndPrepare", { source: this.#source, spec });
-    try {
-      await finishRanking(this.#link, engine, prepared, prepareOn, task);
-      return prepared.handle;
-    } catch (error) {
-      engine.release(prepared.handle);
-      throw error;
-    }
+    const program = await this.#remote.handleOn(engine);
+    const work = {
+      prepare: () => engine.call("prepare", { program, spec }, task),
+      prepareOn: (helper: Connection) => helper.call("openAndPrepare", { source: this.#source, spec }),
+      expectsHelp: expectsHelp(this.inspection, spec),
+    };
+    return makeRanking(this.#link, engine, work, task);
   }
 }

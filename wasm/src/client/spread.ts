@@ -1,8 +1,8 @@
 // Spreads a large ranking over several engines. They share no memory, so each helper reads the input for itself.
 
 import type { Handle } from "../engine/core.ts";
-import type { Batch, Prepared, Range } from "../engine/engine.ts";
-import type { TaskOptions } from "../types.ts";
+import type { Batch, Prepared, Range, RankSpec } from "../engine/engine.ts";
+import type { Inspection, TaskOptions } from "../types.ts";
 import type { Connection } from "./connection.ts";
 import type { Link } from "./link.ts";
 
@@ -69,7 +69,16 @@ class Crew {
     this.#busy.add(work);
   }
 
-  async finish({ size, before, width }: Batch, engines: number): Promise<void> {
+  async finishAll(engines: number): Promise<void> {
+    const { connection, ranking } = this.#primary;
+    const next = () => connection.call("batch", { ranking }, this.#task);
+    for (let batch = await next(); batch; batch = await next()) await this.#finish(batch, engines);
+    // A search can end with some of its budget left.
+    const { searching, total } = this.#prepared;
+    if (searching) this.#task.onProgress?.({ stage: "searching", done: total, total });
+  }
+
+  async #finish({ size, before, width }: Batch, engines: number): Promise<void> {
     const { connection, ranking } = this.#primary;
     const parts: Part[] = [];
     for (const range of rangesOf(size, engines, this.#prepared.mostInRange)) {
@@ -98,32 +107,56 @@ class Crew {
   }
 }
 
-/** Finishes a prepared ranking. */
-export async function finishRanking(
-  link: Link,
-  primary: Connection,
-  prepared: Prepared,
-  prepareOn: (helper: Connection) => Promise<Prepared>,
-  task: TaskOptions,
-): Promise<void> {
-  const { handle: ranking, searching, total } = prepared;
-  const engines = await engineCount(link, primary, prepared);
-  if (engines === 1) return primary.call("run", { ranking }, task);
+interface Work {
+  /** Sets the ranking up on the primary engine, */
+  prepare(): Promise<Prepared>;
+  /** and on a helper, which has yet to read the input. */
+  prepareOn(helper: Connection): Promise<Prepared>;
+  /** Whether to start a helper at once, before it is known to be needed. */
+  expectsHelp: boolean;
+}
 
-  const crew = new Crew(primary, prepared, task);
+/** Such a program takes long to set up, and two of it fit the memory. Few configs are not worth a helper. */
+export function expectsHelp({ instructions }: Inspection, { configs, model, budget }: RankSpec): boolean {
+  const isLarge = instructions >= 8000 && instructions <= 100_000;
+  return isLarge && !configs && !model && (budget ?? Infinity) >= 32;
+}
+
+/** Makes a ranking, and finishes it. */
+export async function makeRanking(link: Link, primary: Connection, work: Work, task: TaskOptions): Promise<Handle> {
   const helpers: Connection[] = [];
-  const help = async () => {
-    const connection = link.helper();
-    helpers.push(connection);
-    crew.offer({ connection, ranking: (await prepareOn(connection)).handle });
+  const members: Promise<Member | undefined>[] = [];
+  const startHelper = () => {
+    const started = (async () => {
+      const connection = link.helper();
+      helpers.push(connection);
+      return { connection, ranking: (await work.prepareOn(connection)).handle };
+    })();
+    members.push(started.catch(() => undefined));
   };
-  const next = () => primary.call("batch", { ranking }, task);
-  try {
-    for (let count = 1; count < engines; count++) help().catch(() => {});
-    for (let batch = await next(); batch; batch = await next()) await crew.finish(batch, engines);
-  } finally {
+  const stopHelpers = () => {
     for (const helper of helpers) helper.close();
+  };
+  let ranking: Handle | undefined;
+  try {
+    if (work.expectsHelp && link.workers > 1) startHelper();
+    const prepared = await work.prepare();
+    ranking = prepared.handle;
+    const engines = await engineCount(link, primary, prepared);
+    if (engines === 1) {
+      stopHelpers();
+      await primary.call("run", { ranking }, task);
+      return ranking;
+    }
+    while (members.length + 1 < engines) startHelper();
+    const crew = new Crew(primary, prepared, task);
+    for (const member of members) void member.then((ready) => ready && crew.offer(ready));
+    await crew.finishAll(engines);
+    return ranking;
+  } catch (error) {
+    if (ranking !== undefined) primary.release(ranking);
+    throw error;
+  } finally {
+    stopHelpers();
   }
-  // A search can end with some of its budget left.
-  if (searching) task.onProgress?.({ stage: "searching", done: total, total });
 }
