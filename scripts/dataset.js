@@ -9,7 +9,16 @@ import { environment } from "./lib/toolchain.js";
 const TARGETS = {
   cpu: {
     module: "dataset",
-    commands: ["collect", "collect_kernels", "refine", "summary", "bench_search", "bench_copies", "bench_verify"],
+    commands: [
+      "collect",
+      "collect_kernels",
+      "collect_wide",
+      "refine",
+      "summary",
+      "bench_search",
+      "bench_copies",
+      "bench_verify",
+    ],
   },
   tpu: { module: "corpus", commands: ["setup", "collect", "summary", "bench_estimates"] },
 };

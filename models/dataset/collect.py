@@ -6,6 +6,9 @@ import random
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
+
+import jax.numpy as jnp
 
 from hlorank import xla
 from hlorank.configs_file import header
@@ -36,10 +39,10 @@ def _affordable_configs(compile_seconds: float) -> int:
     return max(FEWEST_CONFIGS, min(MOST_CONFIGS, round(14 / (compile_seconds + 0.17))))
 
 
-def _draws(family: Family, name: str, gradient: bool) -> Iterator[str]:
+def draws(family: Family, name: str, gradient: bool, dtype: Any = jnp.float32) -> Iterator[str]:
     """Programs whose operation and byte counts promise a runtime in range, and which have enough configs."""
     for attempt in range(60):
-        lowered = lower(family, f"{name}/{attempt}", gradient)
+        lowered = lower(family, f"{name}/{attempt}", gradient, dtype)
         text, cost = xla.hlo_text(lowered), dict(lowered.cost_analysis() or {})
         guess_ns = (cost["flops"] / 50 + cost["bytes accessed"] / 30) * (3 if " while(" in text else 1)
         if 50_000 < guess_ns < 550_000 and _has_enough_configs(text):
@@ -49,7 +52,7 @@ def _draws(family: Family, name: str, gradient: bool) -> Iterator[str]:
 def _affordable_program(worker: Worker, family: Family, name: str, gradient: bool) -> tuple[str, float]:
     """The first draw within the limits, else the cheapest of a few; and the seconds that it takes to compile."""
     tried = []
-    for text in _draws(family, name, gradient):
+    for text in draws(family, name, gradient):
         start = time.perf_counter()
         worker.call("load_default", text)
         seconds = time.perf_counter() - start

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -65,8 +66,23 @@ def random_configs(pinner: Pinner, count: int, rng: random.Random) -> list[Layou
     return list(found.values())
 
 
-def dense_configs(pinner: Pinner, count: int, rng: random.Random) -> list[Layouts]:
-    """Each pins up to half of the tensors."""
+def dense_configs(
+    pinner: Pinner, count: int, rng: random.Random, shares: tuple[float, float] = (0.15, 0.5)
+) -> list[Layouts]:
+    """Each pins a share of the tensors."""
     slots = _slots(pinner)
-    sizes = (max(1, round(len(slots) * rng.uniform(0.15, 0.5))) for _ in range(count if slots else 0))
+    sizes = (max(1, round(len(slots) * rng.uniform(*shares))) for _ in range(count if slots else 0))
     return [_config(rng.sample(slots, size), rng) for size in sizes]
+
+
+def argument_configs(text: str, count: int, rng: random.Random) -> list[dict[str, Any]]:
+    """Distinct configs that each give one to three arguments another order."""
+    declared = re.findall(r"\[([\d,]+)\]\S* parameter\((\d+)\)", text[text.index("\nENTRY ") :])
+    ranks = {number: dims.count(",") + 1 for dims, number in declared if "," in dims}
+    found: dict[str, dict[str, Any]] = {}
+    for _ in range(10 * count if ranks else 0):
+        chosen = rng.sample(sorted(ranks), min(rng.choice((1, 1, 2, 3)), len(ranks)))
+        orders = {number: _layout(ranks[number], rng) for number in sorted(chosen)}
+        if all(order != sorted(order, reverse=True) for order in orders.values()):
+            found[json.dumps(orders)] = {"layouts": {}, "arguments": orders}
+    return list(found.values())[:count]

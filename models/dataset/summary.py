@@ -1,11 +1,13 @@
-"""Prints the data set's size and repeatability."""
+"""Prints the data set's size and repeatability, and what compiler options gain on whole networks."""
 
 import argparse
+import json
 import statistics
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from .store import DEFAULT_FOLDER, Entry, entries
+from .store import DEFAULT_FOLDER, PROFILED_FOLDER, Entry, entries
 from .zoo import CONTRACTION_HEAVY, SPLITS
 
 
@@ -23,6 +25,19 @@ def _row(title: str, programs: Sequence[Entry]) -> str:
     return f"| {' | '.join(map(str, cells))} |"
 
 
+def _print_options(programs: Sequence[Entry]) -> None:
+    speedups = defaultdict(list)
+    for entry in programs:
+        default, *rows = entry.measurements()["configs"]
+        own = {json.dumps(row["options"]): default["runtime_ns"] / row["runtime_ns"] for row in rows}
+        for title, speedup in {**own, "The best of them, or the default": max(1, *own.values())}.items():
+            speedups[title].append(speedup)
+    print(f"\n| Option, on {len(programs)} networks | Geometric mean | Worst | Best |\n|---|---|---|---|")
+    for title, own_speedups in speedups.items():
+        figures = (statistics.geometric_mean(own_speedups), min(own_speedups), max(own_speedups))
+        print(f"| {title} | {' | '.join(f'{figure:.2f}×' for figure in figures)} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=DEFAULT_FOLDER)
@@ -34,6 +49,7 @@ def main() -> None:
     for title, programs in splits.items():
         if programs:
             print(_row(title, programs))
+    _print_options(entries(PROFILED_FOLDER / "options"))
 
 
 if __name__ == "__main__":

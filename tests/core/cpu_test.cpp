@@ -1,5 +1,6 @@
 // The shipped CPU model's copies and kernels. Each is one that XLA:CPU makes.
 
+#include <algorithm>
 #include <bit>
 #include <catch2/catch_test_macros.hpp>
 #include <set>
@@ -80,6 +81,25 @@ v3::Schedule schedule_for(const std::string& body, const v2::Choices& choices = 
 
 constexpr int kFirstInEntry = 3;
 
+const std::string kNarrowed = R"(x = f32[256,64] parameter(0)
+  y = bf16[256,64] parameter(1)
+  zero = f32[] constant(0)
+  s = f32[256] reduce(x, zero), dimensions={1}, to_apply=add
+  n = bf16[256] convert(s)
+  b = bf16[256,64] broadcast(n), dimensions={0}
+  q = bf16[256,64] divide(y, b)
+)";
+
+// What the sample program lacks.
+const std::string kMixed = kNarrowed + R"(image = bf16[1,16,16,64] reshape(q)
+  w = bf16[3,3,64,8] parameter(2)
+  c = bf16[1,14,14,8] convolution(image, w), window={size=3x3}, dim_labels=b01f_01io->b01f
+  row = bf16[1,1568] reshape(c)
+  rows = bf16[1,3136] concatenate(row, row), dimensions={1}
+  v = bf16[3136,10] parameter(3)
+  ROOT d = bf16[1,10] dot(rows, v))" +
+                           kContraction;
+
 }  // namespace
 
 TEST_CASE("an argument arrives as the header says") {
@@ -147,9 +167,12 @@ TEST_CASE("feature version 3 has the hash that it states") {
   const Program program = read_program(testing::kBlocks);
   const v2::Lowered lowered = v2::lower_for_cpu(program.module);
   uint64_t hash = 0;
+  std::vector<v3::Schedule> schedules = {schedule_for(kMixed)};
   for (const int instruction : program.configurable) {
-    const v3::KernelQuestion question =
-        v3::kernel_question(v3::schedule_of(lowered, {.pins = {{instruction, 0, {0, 1}}}}));
+    schedules.push_back(v3::schedule_of(lowered, {.pins = {{instruction, 0, {0, 1}}}}));
+  }
+  for (const v3::Schedule& schedule : schedules) {
+    const v3::KernelQuestion question = v3::kernel_question(schedule);
     CHECK(question.graph.columns() == v3::kKernelFeatures);
     for (const float feature : question.graph.features) hash = hash_with(hash, std::bit_cast<uint32_t>(feature));
     for (const v3::Terms& terms : question.terms) {
@@ -212,6 +235,68 @@ TEST_CASE("a large sum takes its elementwise neighbours into the library, and co
   };
   CHECK(normalised("256").kernels.size() == 1);
   CHECK(normalised("4").kernels.size() == 3);
+}
+
+TEST_CASE("the library widens what it sums, but does not select it") {
+  const auto loops_before_sum = [](const std::string& type, const std::string& work) {
+    const std::string shape = " = " + type + "[256,64] ";
+    const v3::Schedule schedule = schedule_for(
+        "x" + shape + "parameter(0)\ny" + shape + "parameter(1)\np = pred[256,64] parameter(2)\ne" + shape + work +
+        "\nwide = f32[256,64] convert(e)\nzero = f32[] constant(0)\n"
+        "s = f32[256] reduce(wide, zero), dimensions={1}, to_apply=add\nROOT r = f32[256] negate(s)");
+    return std::ranges::count_if(schedule.nests, [](const v3::LoopNest& nest) { return nest.elements == 256 * 64; });
+  };
+  CHECK(loops_before_sum("f32", "multiply(x, y)") == 0);
+  CHECK(loops_before_sum("f32", "select(p, x, y)") == 1);
+  CHECK(loops_before_sum("bf16", "multiply(x, y)") == 0);
+}
+
+TEST_CASE("a softmax after a pin is no longer one call of the library") {
+  const std::string body = R"(x = f32[256,32] parameter(0)
+    w = f32[32,64] parameter(1)
+    d = f32[256,64] dot(x, w))" +
+                           kContraction + R"(e = f32[256,64] exponential(d)
+    zero = f32[] constant(0)
+    s = f32[256] reduce(e, zero), dimensions={1}, to_apply=add
+    b = f32[256,64] broadcast(s), dimensions={0}
+    ROOT y = f32[256,64] divide(e, b))";
+  const auto computes = [](const v3::LoopNest& nest) { return nest.count(v2::Kind::kMap) > 0; };
+  CHECK(std::ranges::none_of(schedule_for(body).nests, computes));
+  CHECK(std::ranges::any_of(schedule_for(body, {.pins = {{kFirstInEntry + 2, -1, {0, 1}}}}).nests, computes));
+}
+
+TEST_CASE("a sum that is narrowed ends the library's call") {
+  CHECK(schedule_for(kNarrowed).nests.back().elements == 256 * 64);
+}
+
+TEST_CASE("a 16-bit convolution runs between conversions, and a 16-bit dot needs none") {
+  const auto convolved = [](const std::string& type) {
+    return schedule_for("x = " + type + "[2,16,16,8] parameter(0)\nw = " + type + "[3,3,8,8] parameter(1)\nROOT y = " +
+                        type + "[2,14,14,8] convolution(x, w), window={size=3x3}, dim_labels=b01f_01io->b01f");
+  };
+  CHECK(convolved("f32").kernels.size() == 1);
+  CHECK(convolved("bf16").kernels.size() == 4);
+  CHECK(schedule_for("x = bf16[64,128] parameter(0)\nw = bf16[128,32] parameter(1)\nROOT d = bf16[64,32] dot(x, w)" +
+                     kContraction)
+            .kernels.size() == 1);
+}
+
+TEST_CASE("a small dot with a vector is a loop, and its reading of the matrix is no copy") {
+  const std::string body =
+      "x = f32[1,128] parameter(0)\nw = f32[128,64] parameter(1)\nROOT d = f32[1,64] dot(x, w)" + kContraction;
+  const v3::Schedule schedule = schedule_for(body);
+  REQUIRE(schedule.kernels.size() == 1);
+  CHECK(schedule.nests[0].count(v2::Kind::kProduct) == 1);
+  CHECK(answer_of("HloModule m\nENTRY e {\n" + body + "}").copies.empty());
+}
+
+TEST_CASE("rows are joined from buffers, and whole matrices as they are computed") {
+  const auto joined = [](const std::string& result) {
+    return schedule_for("x = f32[64,64] parameter(0)\na = f32[64,64] sine(x)\nb = f32[64,64] cosine(x)\nROOT c = " +
+                        result);
+  };
+  CHECK(joined("f32[64,128] concatenate(a, b), dimensions={1}").kernels.size() == 3);
+  CHECK(joined("f32[128,64] concatenate(a, b), dimensions={0}").kernels.size() == 1);
 }
 
 TEST_CASE("a pin on what a loop does not change is paid for once") {

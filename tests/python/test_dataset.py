@@ -3,9 +3,9 @@ import random
 import pytest
 
 from dataset.bench_copies import actual_copies
-from dataset.sampling import random_configs
-from dataset.store import DEFAULT_FOLDER, entries
-from dataset.zoo import SPLITS
+from dataset.sampling import argument_configs, random_configs
+from dataset.store import DEFAULT_FOLDER, PROFILED_FOLDER, entries
+from dataset.zoo import NETWORKS, SPLITS
 from dataset.zoo.builder import lower
 from hlorank import xla
 from hlorank.configs_file import identity
@@ -13,7 +13,7 @@ from hlorank.pinning import Pinner
 
 
 def test_no_family_is_in_two_splits():
-    names = [family.__name__ for members in SPLITS.values() for family in members]
+    names = [family.__name__ for members in (*SPLITS.values(), *NETWORKS.values()) for family in members]
     assert len(set(names)) == len(names)
 
 
@@ -34,6 +34,29 @@ def test_stored_programs_are_in_their_split_with_distinct_timed_configs(split):
         assert rows[0]["layouts"] == {}, entry.name
         assert len({identity(row) for row in rows}) == len(rows), entry.name
         assert all(row["runtime_ns"] > 0 and row["layouts"].keys() <= keys for row in rows), entry.name
+
+
+@pytest.mark.parametrize("split", SPLITS)
+@pytest.mark.parametrize(("kind", "families"), [("networks", NETWORKS), ("bf16", SPLITS)])
+def test_networks_and_bf16_blocks_are_in_their_split_and_have_no_options(split, kind, families):
+    programs = entries(PROFILED_FOLDER / split / kind)
+    assert {entry.family for entry in programs} == {family.__name__ for family in families[split]}
+    for entry in programs:
+        rows = entry.measurements()["configs"]
+        assert len({identity(row) for row in rows}) == len(rows), entry.name
+        assert not any("options" in row for row in rows), entry.name
+
+
+def test_an_argument_config_reorders_only_matrices_of_the_entry():
+    text = """HloModule m
+inner {
+  ROOT p = f32[2,2,2] parameter(0)
+}
+ENTRY e {
+  bias = f32[4]{0} parameter(0)
+  ROOT w = f32[4,8]{1,0} parameter(1)
+}"""
+    assert argument_configs(text, 3, random.Random(0)) == [{"layouts": {}, "arguments": {"1": [0, 1]}}]
 
 
 def test_only_instructions_that_reorder_memory_count_as_copies():

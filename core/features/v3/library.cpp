@@ -8,6 +8,7 @@ namespace hlorank::v3 {
 namespace {
 
 constexpr double kLeastLibraryElements = 4096;
+constexpr double kMostLoopMultiplyAdds = 1 << 19;
 constexpr int kMostStepsDown = 64;
 
 bool is_large(const Flow& flow, int index) {
@@ -16,15 +17,24 @@ bool is_large(const Flow& flow, int index) {
   return (reduces ? flow[flow.operands(index)[0].source] : value).elements() >= kLeastLibraryElements;
 }
 
-bool does_library_work(const Flow& flow, int index) {
-  return flow[index].is_float && flow[index].is(Kind::kMap, Kind::kReduce) && is_large(flow, index);
+bool is_library_map(const Value& value) {
+  return value.is(Kind::kMap) && value.is_float && value.edge_count <= 2 && !value.is_chosen;
 }
 
-// A softmax's maximum with minus infinity is simplified away.
+bool does_library_work(const Flow& flow, int index) {
+  const Value& value = flow[index];
+  return (is_library_map(value) || (value.is(Kind::kReduce) && value.is_float)) && is_large(flow, index);
+}
+
+// A softmax's maximum with minus infinity is simplified away. The library widens a type, but does not narrow it.
 bool can_join(const Flow& flow, int index) {
   const Value& value = flow[index];
-  if (value.is(Kind::kView)) return value.edge_count == 1 && std::ranges::is_sorted(flow.operands(index)[0].to);
-  return does_library_work(flow, index) || value.is(Kind::kReshape) || value.opcode == Opcode::kMaximum;
+  if (value.is(Kind::kView)) {
+    const std::span<const Edge> edges = flow.operands(index);
+    return edges.size() == 1 && std::ranges::is_sorted(edges[0].to) && flow[edges[0].source].bits <= value.bits;
+  }
+  return does_library_work(flow, index) || value.is(Kind::kReshape) ||
+         (value.opcode == Opcode::kMaximum && is_library_map(value));
 }
 
 int only_user(const Flow& flow, int index) {
@@ -32,9 +42,23 @@ int only_user(const Flow& flow, int index) {
   return !uses.empty() && uses.front().user == uses.back().user && uses[0].user > index ? uses[0].user : -1;
 }
 
-void grow_call(const Flow& flow, int reduction, std::vector<int>& calls) {
+// By value: whether it is a pin to another order, or elementwise work on one.
+std::vector<bool> followers_of_pins(const Flow& flow) {
+  std::vector<bool> follows(flow.size());
+  for (int index = 0; index < flow.size(); ++index) {
+    const Value& value = flow[index];
+    follows[index] = value.is(Kind::kPin) && value.is_chosen;
+    for (const Edge& edge : value.is(Kind::kMap) ? flow.operands(index) : std::span<const Edge>()) {
+      if (follows[edge.source] && flow[edge.source].rank == value.rank) follows[index] = true;
+    }
+  }
+  return follows;
+}
+
+// The compiler splits a reduction that follows a pin, and ends it in a loop. Its users then cannot join the call.
+void grow_call(const Flow& flow, int reduction, bool is_split, std::vector<int>& calls) {
   int output = reduction;
-  for (int next = output, step = 0; step < kMostStepsDown; ++step) {
+  for (int next = output, step = 0; !is_split && step < kMostStepsDown; ++step) {
     next = only_user(flow, next);
     if (next < 0 || calls[next] >= 0 || !can_join(flow, next)) break;
     if (does_library_work(flow, next)) output = next;
@@ -105,15 +129,26 @@ bool is_transpose(const Flow& flow, int index) {
 
 std::vector<int> library_calls(const Flow& flow) {
   std::vector<int> calls(flow.size(), -1);
+  const std::vector<bool> follows_pin = followers_of_pins(flow);
   for (int index = flow.size() - 1; index >= 0; --index) {
     const Value& value = flow[index];
     if (value.is(Kind::kProduct, Kind::kScatter, Kind::kWindow, Kind::kSort, Kind::kCollective, Kind::kCustom)) {
       calls[index] = index;
     } else if (calls[index] < 0 && value.is(Kind::kReduce) && does_library_work(flow, index)) {
-      grow_call(flow, index, calls);
+      grow_call(flow, index, value.edge_count > 0 && follows_pin[flow.operands(index)[0].source], calls);
     }
   }
   return calls;
+}
+
+bool is_looped_dot(const Value& value) {
+  if (!value.is(Kind::kProduct) || value.opcode != Opcode::kDot) return false;
+  return value.axis_with(Role::kRight) < 0 || (value.axis_with(Role::kLeft) < 0 && value.work <= kMostLoopMultiplyAdds);
+}
+
+bool is_widened(const Value& value) {
+  return value.is(Kind::kProduct) && value.is_float && value.bits < 32 &&
+         (value.opcode == Opcode::kConvolution || is_looped_dot(value));
 }
 
 // A library reads a matrix either way round.

@@ -30,6 +30,7 @@ class Scheduler {
 
   Schedule run() {
     add_copies();
+    store_joined_rows();
     choose_buffers(out_.flow);
     list_kernels();
     return std::move(out_);
@@ -47,8 +48,9 @@ class Scheduler {
         edges.push_back(edge.source >= index ? edge : read(index, edge, in_[index].runs, edges.empty()));
       }
       Value value = in_[index];
-      value.is_library = calls_[index] >= 0;
-      value.is_stored = value.is_library ? calls_[index] == index : needs_buffer(value);
+      if (is_widened(value)) value.bits = 32;
+      value.is_library = calls_[index] >= 0 && !is_looped_dot(value);
+      value.is_stored = calls_[index] >= 0 ? calls_[index] == index : needs_buffer(value);
       renamed_[index] = flow.add(value, edges);
     }
     for (int index = 0; index < in_.size(); ++index) {
@@ -59,11 +61,22 @@ class Scheduler {
     flow.finish();
   }
 
+  // Such a concatenation is a kernel of its own, and computes nothing.
+  void store_joined_rows() {
+    Flow& flow = out_.flow;
+    for (int index = 0; index < flow.size(); ++index) {
+      if (!joins_rows(flow[index])) continue;
+      for (const Edge& edge : flow.operands(index)) flow[edge.source].is_stored = true;
+    }
+  }
+
+  static bool joins_rows(const Value& value) {
+    return value.is(Kind::kConcatenate) && value.rank > 0 && value.roles[value.layout.order[0]] == Role::kChanged;
+  }
+
   static bool needs_buffer(const Value& value) {
-    const bool joins_rows =
-        value.is(Kind::kConcatenate) && value.rank > 0 && value.roles[value.layout.order[0]] == Role::kChanged;
-    return joins_rows || value.is(Kind::kArgument, Kind::kConstant, Kind::kCarry, Kind::kResult, Kind::kPin,
-                                  Kind::kUpdate, Kind::kTwin);
+    return joins_rows(value) || value.is(Kind::kArgument, Kind::kConstant, Kind::kCarry, Kind::kResult, Kind::kPin,
+                                         Kind::kUpdate, Kind::kTwin);
   }
 
   Edge read(int user, Edge edge, double runs, bool is_first) {
@@ -85,6 +98,7 @@ class Scheduler {
     copy.layout = v2::layout_from(copy, {});
     if (reader.is(Kind::kProduct)) {
       lay_out_operand(copy, reader, edge, order);
+      if (is_widened(reader)) copy.bits = 32;
     } else if (reader.is_fixed && edge.to == Axes::identity(reader.rank)) {
       copy.layout = reader.layout;
     }
@@ -99,7 +113,8 @@ class Scheduler {
     copy.site = reader.site;
     copy.is_chosen = is_border && reader.is_chosen;
     const uint64_t key = hash_with(hash_with(mix_bits(hash_of(copy.layout)), source), std::bit_cast<uint64_t>(runs));
-    const auto [known, is_new] = copies_.try_emplace(hash_with(key, overwrites ? 1 : 0), out_.flow.size());
+    const auto [known, is_new] =
+        copies_.try_emplace(hash_with(key, (2 * copy.bits) + (overwrites ? 1 : 0)), out_.flow.size());
     if (is_new) out_.flow.add(copy, {{v2::whole(out_.flow, renamed_[source])}});
     return {known->second, edge.to, edge.bits};
   }
@@ -109,6 +124,7 @@ class Scheduler {
     const Value& value = out_.flow[index];
     if (nest.reads.size() != 1 || nest.operations != std::array<double, 3>{}) return false;
     const Value& source = out_.flow[nest.reads[0].value];
+    if (source.bits != value.bits) return false;
     const bool must_stay =
         value.is(Kind::kCopy) && value.is_donated && source.is(Kind::kArgument) && !source.is_donated;
     const Value& operand = out_.flow[out_.flow.operands(index)[0].source];

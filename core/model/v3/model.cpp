@@ -22,7 +22,7 @@ std::unique_ptr<Model> read(const nlohmann::json& header, std::string_view bytes
 }  // namespace
 
 const FeatureVersion kVersion{
-    .number = 3, .name = "cpu kernels", .hash = 0x8bbd0320f4e6e192ULL, .size = kKernelFeatures, .read = read};
+    .number = 3, .name = "cpu kernels", .hash = 0x563511796d139617ULL, .size = kKernelFeatures, .read = read};
 
 std::vector<const hlorank::Kind*> CpuModel::kinds() const { return {&layouts_kind(), &arguments_kind()}; }
 

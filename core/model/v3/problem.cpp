@@ -51,9 +51,11 @@ Breakdown CpuProblem::break_down(ConfigRef config, double score) {
   v2::CopyList copies;
   for (size_t kernel = 0; kernel < schedule.kernels.size(); ++kernel) {
     const int output = schedule.kernels[kernel].outputs[0];
-    for (const Read& read : schedule.nests[kernel].reads) {
+    const LoopNest& nest = schedule.nests[kernel];
+    const bool sums = nest.count(Kind::kReduce) + nest.count(Kind::kProduct) > 0;
+    for (const Read& read : nest.reads) {
       const bool is_whole = schedule.flow[read.value].elements() >= schedule.flow[output].elements();
-      if (is_whole && read.reorders() && schedule.nests[kernel].count(Kind::kReduce) == 0) {
+      if (is_whole && read.reorders() && !sums) {
         copies.add(copy_of(schedule.flow, output, read));
       }
     }

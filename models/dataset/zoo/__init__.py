@@ -1,6 +1,6 @@
 """The program families and their split, which was fixed before any of them was measured."""
 
-from . import audio, contractions, language, recommendation, science, vision
+from . import audio, contractions, language, networks, recommendation, science, vision
 from .builder import Family
 
 SPLITS: dict[str, tuple[Family, ...]] = {
@@ -69,6 +69,20 @@ SPLITS: dict[str, tuple[Family, ...]] = {
     ),
 }
 
+NETWORKS: dict[str, tuple[Family, ...]] = {
+    "train": (
+        networks.small_gpt,
+        networks.vision_transformer,
+        networks.scanned_decoder,
+        networks.small_resnet,
+        networks.mobile_network,
+        networks.autoencoder,
+        networks.wide_and_deep,
+        networks.mesh_network,
+    ),
+    "valid": (networks.plain_convnet, networks.conformer, networks.policy_network),
+    "test": (networks.translator, networks.segmentation_unet, networks.expert_model, networks.point_network),
+}
 
 CONTRACTION_HEAVY = {
     family.__name__ for members in SPLITS.values() for family in members if family.__module__ == contractions.__name__

@@ -14,7 +14,8 @@ T = TypeVar("T")
 class Builder:
     """A family runs twice with one seed: to learn its arguments' shapes, then to be traced on them."""
 
-    def __init__(self, seed: str, arguments: Sequence[Array] | None = None) -> None:
+    def __init__(self, seed: str, dtype: Any, arguments: Sequence[Array] | None = None) -> None:
+        self.dtype = dtype
         self.random = random.Random(seed)
         self.declared: list[jax.ShapeDtypeStruct] = []
         self._arguments = arguments
@@ -46,7 +47,8 @@ class Builder:
     def extent(self) -> int:
         return self.pick(4, 8, 8, 12, 16, 16, 20, 24, 32, 32, 48, 64)
 
-    def array(self, *dims: int, dtype: Any = jnp.float32) -> Array:
+    def array(self, *dims: int, dtype: Any = None) -> Array:
+        dtype = dtype or self.dtype
         self.declared.append(jax.ShapeDtypeStruct(dims, dtype))
         return jnp.zeros(dims, dtype) if self._arguments is None else self._arguments[len(self.declared) - 1]
 
@@ -86,12 +88,12 @@ def rms_norm(x: Array) -> Array:
     return x * lax.rsqrt(jnp.mean(x * x, -1, keepdims=True) + 1e-5)
 
 
-def lower(family: Family, seed: str, gradient: bool) -> jax.stages.Lowered:
-    probe = Builder(seed)
+def lower(family: Family, seed: str, gradient: bool, dtype: Any = jnp.float32) -> jax.stages.Lowered:
+    probe = Builder(seed, dtype)
     jax.eval_shape(lambda: family(probe))
 
     def forward(*args: Array) -> Array:
-        return family(Builder(seed, args))
+        return family(Builder(seed, dtype, args))
 
     def loss(*args: Array) -> Array:
         return jnp.sum(jnp.square(forward(*args)))

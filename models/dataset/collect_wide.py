@@ -1,0 +1,123 @@
+"""Times whole networks and blocks in bf16, under pins, orders of arguments and compiler options. It resumes."""
+
+import argparse
+import json
+import random
+import time
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import jax.numpy as jnp
+
+import hlorank
+from hlorank import xla
+from hlorank.configs_file import header
+from hlorank.errors import HlorankError
+from hlorank.pinning import Pinner
+from hlorank.timing import time_variants
+from hlorank.variant import Variant
+from hlorank.worker import Worker, WorkerLostError, XlaError
+
+from .collect import draws
+from .sampling import argument_configs, dense_configs, random_configs
+from .store import PROFILED_FOLDER, Entry
+from .zoo import NETWORKS, SPLITS
+from .zoo.builder import Family, lower
+
+PINNED_CONFIGS, ARGUMENT_CONFIGS = 17, 6
+ROUNDS = 12
+NETWORK_SHARES = (0.03, 0.25)  # A single pin mostly changes a network by less than the noise.
+
+Config = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Draw:
+    split: str
+    family: Family
+    number: int
+    is_network: bool
+    is_gradient: bool
+
+    def entry(self, data: Path) -> Entry:
+        return Entry(data / self.split / ("networks" if self.is_network else "bf16"), self.name)
+
+    @property
+    def name(self) -> str:
+        return f"{self.family.__name__}_{self.number:03}"
+
+    def hlo(self) -> str:
+        if self.is_network:
+            dtype = jnp.bfloat16 if self.number % 3 == 2 else jnp.float32
+            return xla.hlo_text(lower(self.family, self.name, self.is_gradient, dtype))
+        text = next(draws(self.family, f"bf16/{self.name}", self.is_gradient, jnp.bfloat16), None)
+        if text is None:
+            raise HlorankError("no draw had a usable size")
+        return text
+
+
+def _draws(count: int) -> Iterator[Draw]:
+    for number in range(count):
+        for split, families in NETWORKS.items():
+            yield from (Draw(split, family, number, True, number % 3 == 1) for family in families)
+        for split, families in SPLITS.items() if number % 3 == 0 else ():
+            for place, family in enumerate(families):
+                yield Draw(split, family, number, False, (number + place) % 4 == 2)
+
+
+def _option_configs(text: str) -> list[Config]:
+    """Each option that a search offers, alone."""
+    with warnings.catch_warnings(action="ignore"):
+        found = hlorank.rank(text, target="cpu", vary=["options"])["ranking"]
+    return [row["config"] for row in found if len(row["config"].get("options", ())) == 1]
+
+
+def _collect(worker: Worker, draw: Draw, data: Path) -> str:
+    text, rng = draw.hlo(), random.Random(draw.name)
+    pinner = Pinner(text)
+    if draw.is_network:
+        pinned = dense_configs(pinner, PINNED_CONFIGS, rng, NETWORK_SHARES)
+    else:
+        pinned = random_configs(pinner, PINNED_CONFIGS, rng)
+    distinct = {json.dumps(layouts): layouts for layouts in ({}, *pinned)}
+    configs: list[Config] = [{"layouts": layouts} for layouts in distinct.values()]
+    configs += argument_configs(text, ARGUMENT_CONFIGS, rng)
+    configs += _option_configs(text) if draw.is_network else []
+    variants = [Variant.of(pinner.pinned(config["layouts"]), config) for config in configs]
+    timings = time_variants(worker, variants, ROUNDS)
+    rows = [
+        {"name": f"c{variant}" if variant else "default", **configs[variant], "runtime_ns": round(runtime)}
+        for variant, runtime in timings.runtimes().items()
+    ]
+    file = header(worker.environment, timings.retest_tau())
+    # No model scores an option, so those are kept apart from what is learned and ranked.
+    if options := [row for row in rows if "options" in row]:
+        Entry(data / "options", draw.name).write(text, {**file, "configs": [rows[0], *options]})
+    draw.entry(data).write(text, {**file, "configs": [row for row in rows if "options" not in row]})
+    return f"{len(rows)} configs, tau {file['retest_tau']}" + "".join(f"; {why}" for why in timings.failures.values())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=PROFILED_FOLDER)
+    parser.add_argument("--programs", type=int, default=3, help="how many of each network (default 3)")
+    options = parser.parse_args()
+    with Worker(timeout=60) as worker:
+        for place, draw in enumerate(_draws(options.programs)):
+            if draw.entry(options.data).configs_path.exists():
+                continue
+            start = time.perf_counter()
+            try:
+                outcome = _collect(worker, draw, options.data)
+            except (HlorankError, XlaError, WorkerLostError) as error:
+                outcome = f"skipped: {error}"
+            if place % 5 == 0 or outcome.startswith("skipped"):
+                worker.restart()  # XLA leaks memory with each compile.
+            print(f"{draw.split}/{draw.name}: {outcome} ({time.perf_counter() - start:.1f} s)", flush=True)
+
+
+if __name__ == "__main__":
+    main()
