@@ -6,6 +6,7 @@
 #include "base/portable_math.hpp"
 #include "features/v2/copies.hpp"
 #include "features/v2/effort.hpp"
+#include "features/v2/landmarks.hpp"
 #include "features/v2/padding.hpp"
 #include "features/v2/respacing.hpp"
 

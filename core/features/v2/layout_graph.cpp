@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "features/v2/landmarks.hpp"
 #include "features/v2/layout_rules.hpp"
 #include "features/v2/padding.hpp"
 #include "features/v2/reshape.hpp"

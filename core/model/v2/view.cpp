@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "features/v2/landmarks.hpp"
 #include "features/v2/padding.hpp"
 #include "model/v2/forecast_problem.hpp"
 #include "model/v2/written.hpp"
