@@ -14,8 +14,12 @@ export function nodeRuntime(folder) {
     run: (script, name, parameters) =>
       new Promise((resolve, reject) => {
         const args = [pathToFileURL(join(folder, script)).href, name, JSON.stringify(parameters)];
-        fork(new URL("probe-child.js", import.meta.url), args, { serialization: "advanced" })
-          .once("message", resolve)
+        const child = fork(new URL("probe-child.js", import.meta.url), args, { serialization: "advanced" });
+        child
+          .once("message", (result) => {
+            child.kill("SIGKILL"); // Its own `process.exit` can deadlock.
+            resolve(result);
+          })
           .once("close", (code) => reject(new Error(`The probe ${name} exited with ${code}`)));
       }),
     close() {},

@@ -17,6 +17,7 @@ declare const HLORANK_VERSION: string;
 
 const EXIT_BAD_INPUT = 1;
 const EXIT_BAD_USAGE = 2;
+const EXIT_GRACE_MS = 100;
 
 const EXAMPLES = `
 Examples:
@@ -45,11 +46,17 @@ addServe(cli);
 addSite(cli);
 addExport(cli);
 
+/** Ends even if work is pending. Exiting at once can deadlock Node 26, while V8 still compiles in the background. */
+function leave(exitCode: number): void {
+  process.exitCode = exitCode;
+  setTimeout(() => process.exit(exitCode), EXIT_GRACE_MS).unref();
+}
+
 process.stdout.on("error", ({ code, message }: NodeJS.ErrnoException) => {
   // A reader such as `head` has seen enough.
-  if (code === "EPIPE") process.exit(0);
+  if (code === "EPIPE") return leave(0);
   printError("error", `Could not write the output: ${message}`);
-  process.exit(EXIT_BAD_INPUT);
+  leave(EXIT_BAD_INPUT);
 });
 
 try {
@@ -60,7 +67,7 @@ try {
     process.exitCode = error.exitCode === 0 ? 0 : EXIT_BAD_USAGE;
   } else if (error instanceof HlorankError) {
     printError("error", error.message);
-    process.exit(error.code === "usage" ? EXIT_BAD_USAGE : EXIT_BAD_INPUT);
+    leave(error.code === "usage" ? EXIT_BAD_USAGE : EXIT_BAD_INPUT);
   } else {
     throw error;
   }
