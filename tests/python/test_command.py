@@ -99,7 +99,9 @@ def test_verify_times_every_candidate_and_writes_its_choice(tmp_path):
     text = hlo_of(forward)
     done = hlorank("verify", *write_case(tmp_path, text, three_configs(text)), "--json", "-o", tmp_path / "best.json")
     result = json.loads(done.stdout)
-    assert {row["name"] for row in result["candidates"] if row["runtime_ns"] > 0} == {"default", "dots", "reshape"}
+    timed = {row["name"] for row in result["candidates"] if row["runtime_ns"] > 0}
+    # If both happen to gain, their combination is timed too.
+    assert timed - {"dots+reshape", "reshape+dots"} == {"default", "dots", "reshape"}
     assert (result["best"]["name"] != "default") == result["gain"]
     (written,) = json.loads((tmp_path / "best.json").read_text())["configs"]
     assert written["layouts"] == result["best"]["config"]["layouts"]

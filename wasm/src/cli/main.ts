@@ -46,13 +46,19 @@ addServe(cli);
 addSite(cli);
 addExport(cli);
 
+let isLeaving = false;
+
 /** Ends even if work is pending. Exiting at once can deadlock Node 26, while V8 still compiles in the background. */
 function leave(exitCode: number): void {
-  process.exitCode = exitCode;
-  setTimeout(() => process.exit(exitCode), EXIT_GRACE_MS).unref();
+  isLeaving = true;
+  process.once("exit", () => {
+    process.exitCode = exitCode;
+  });
+  setTimeout(() => process.exit(), EXIT_GRACE_MS).unref();
 }
 
 process.stdout.on("error", ({ code, message }: NodeJS.ErrnoException) => {
+  if (isLeaving) return;
   // A reader such as `head` has seen enough.
   if (code === "EPIPE") return leave(0);
   printError("error", `Could not write the output: ${message}`);
@@ -63,7 +69,9 @@ try {
   await cli.parseAsync();
   status("");
 } catch (error) {
-  if (error instanceof CommanderError) {
+  if (isLeaving) {
+    // The output has failed, and the rest follows from that.
+  } else if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : EXIT_BAD_USAGE;
   } else if (error instanceof HlorankError) {
     printError("error", error.message);
