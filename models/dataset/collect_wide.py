@@ -1,7 +1,6 @@
 """Times whole networks and blocks in bf16, under pins, orders of arguments and compiler options. It resumes."""
 
 import argparse
-import json
 import random
 import time
 import warnings
@@ -14,7 +13,7 @@ import jax.numpy as jnp
 
 import hlorank
 from hlorank import xla
-from hlorank.configs_file import header
+from hlorank.configs_file import header, identity
 from hlorank.errors import HlorankError
 from hlorank.pinning import Pinner
 from hlorank.timing import time_variants
@@ -82,8 +81,8 @@ def _collect(worker: Worker, draw: Draw, data: Path) -> str:
         pinned = dense_configs(pinner, PINNED_CONFIGS, rng, NETWORK_SHARES)
     else:
         pinned = random_configs(pinner, PINNED_CONFIGS, rng)
-    distinct = {json.dumps(layouts): layouts for layouts in ({}, *pinned)}
-    configs: list[Config] = [{"layouts": layouts} for layouts in distinct.values()]
+    drawn: list[Config] = [{"layouts": layouts} for layouts in ({}, *pinned)]
+    configs = list({identity(config): config for config in drawn}.values())
     configs += argument_configs(text, ARGUMENT_CONFIGS, rng)
     configs += _option_configs(text) if draw.is_network else []
     variants = [Variant.of(pinner.pinned(config["layouts"]), config) for config in configs]

@@ -2,10 +2,10 @@
 
 import json
 import random
-import re
 from collections.abc import Sequence
 from typing import Any
 
+from hlorank.choices import parameters_of
 from hlorank.pinning import Pinner
 
 Layouts = dict[str, dict[str, Any]]
@@ -77,8 +77,7 @@ def dense_configs(
 
 def argument_configs(text: str, count: int, rng: random.Random) -> list[dict[str, Any]]:
     """Distinct configs that each give one to three arguments another order."""
-    declared = re.findall(r"\[([\d,]+)\]\S* parameter\((\d+)\)", text[text.index("\nENTRY ") :])
-    ranks = {number: dims.count(",") + 1 for dims, number in declared if "," in dims}
+    ranks = {str(number): len(tensor.dims) for number, tensor in parameters_of(text).items() if len(tensor.dims) > 1}
     found: dict[str, dict[str, Any]] = {}
     for _ in range(10 * count if ranks else 0):
         chosen = rng.sample(sorted(ranks), min(rng.choice((1, 1, 2, 3)), len(ranks)))
