@@ -84,6 +84,49 @@ TEST_CASE("the pieces of repeated layers are forecast once") {
   CHECK(many.problem.work_done() < 3 * few.problem.work_done());
 }
 
+TEST_CASE("the elements of a tuple, without their indices, are arguments or free, and are not quadratic") {
+  const int count = 300;
+  std::string shape;
+  std::string names;
+  std::string body;
+  for (int place = 0; place < count; ++place) {
+    const std::string number = std::to_string(place);
+    shape += (place > 0 ? ", " : "") + std::string("f32[8,128]");
+    names += (place > 0 ? ", n" : "n") + number;
+    body += "e" + number + " = f32[8,128] get-tuple-element(t), index=" + number + "\n";
+    body += "n" + number + " = f32[8,128] negate(e" + number + ")\n";
+  }
+  shape = "(" + shape + ")";
+  body += "ROOT r = " + shape + " tuple(" + names + ")\n}\n";
+  Program known =
+      read_program("HloModule m\ninner {\np = " + shape + " parameter(0)\nt = " + shape + " opt-barrier(p)\n" + body +
+                   "outer {\nt = " + shape + " parameter(0)\n" + body.substr(0, body.rfind("ROOT")) + "r = " + shape +
+                   " tuple(" + names + ")\nROOT c = " + shape + " call(r), to_apply=inner\n}");
+  known.format = "tpugraphs-npz";
+  Program unknown = known;
+  for (Instruction& instruction : unknown.module.instructions) {
+    if (instruction.is(Opcode::kGetTupleElement)) instruction.attributes = {};
+    if (instruction.is(Opcode::kParameter)) instruction.shape.elements.assign(count, {.type = "opaque"});
+  }
+  CHECK(v2::lower(unknown.module, true).flow.edges.size() < size_t{8} * count);
+
+  const v2::Nets rules;
+  const auto account_of = [&](const Program& program) {
+    return v2::CompilerProblem(rules, program, chip_named("tpu-v3"), {{&layouts_kind()}})
+        .account({})
+        .value_or(Account());
+  };
+  const auto time_of = [](const Account& account) {
+    double time_us = 0;
+    for (const Charge& charge : account.charges) time_us += charge.time_us.value_or(0);
+    return time_us;
+  };
+  const Account expected = account_of(known);
+  const Account actual = account_of(unknown);
+  CHECK_THAT(time_of(actual), WithinRel(time_of(expected), 0.01));
+  CHECK(actual.memory.value_or(MemoryUse()).arguments == count * 8 * 128 * 4);
+}
+
 TEST_CASE("a window finds what a pin costs in a large program, for a small part of the work") {
   Layers large(1000, 16, "hlo-text");
   const double usual_us = large.time_us("");

@@ -1,6 +1,7 @@
 #include "features/v2/inlining.hpp"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 #include <set>
 
@@ -219,10 +220,28 @@ class Inliner {
     return made_[body.root];
   }
 
+  std::vector<Edge> merely_needing(const std::vector<Reference>& references) const {
+    std::vector<Edge> edges;
+    for (const int source : arrays_in(references)) {
+      edges.push_back({source, Axes::unmapped(flow_[source].rank), flow_[source].bits});
+    }
+    return edges;
+  }
+
+  // TpuGraphs drops the index, so an element needs all of its tuple. One value does that for all the elements.
+  Reference unknown_element(int index, Reference whole_tuple, const Scope& scope) {
+    const Instruction& element = module_.instructions[index];
+    const Instruction& holder = module_.instructions[element.operands[0]];
+    const int site = add_site(index, scope);
+    if (holder.is(Opcode::kParameter) && holder.computation == module_.entry) return argument(element, site, scope);
+    const auto [known, is_new] = gates_.try_emplace({whole_tuple.value, whole_tuple.first});
+    if (is_new) known->second = add({.kind = Kind::kCarry}, {}, site, scope, merely_needing({whole_tuple}));
+    return pass(Kind::kCarry, element.shape, {{known->second}}, site, scope);
+  }
+
   Reference already_counted(const Computation& body, const std::vector<Reference>& arguments, const Scope& scope) {
     const int site = add_site(body.root, scope);
-    std::vector<Edge> edges;
-    for (const int source : arrays_in(arguments)) edges.push_back({source, Axes::unmapped(flow_[source].rank)});
+    const std::vector<Edge> edges = merely_needing(arguments);
     return build(module_.instructions[body.root].shape, [&](const Shape& array, int place) {
       return add(array_of(array, Kind::kCarry), array, site, scope,
                  std::span(edges).first(place > 0 ? 0 : edges.size()));
@@ -247,6 +266,7 @@ class Inliner {
     if (instruction.is(Opcode::kGetTupleElement)) {
       const int64_t place = instruction.get(attr::kTupleIndex);
       if (place >= 0 && place < first.count) return elements_[first.first + place];
+      if (!operands.empty()) return unknown_element(index, first, scope);
     }
     if (instruction.is(Opcode::kAddDependency, Opcode::kDomain, Opcode::kAsyncUpdate) && !operands.empty())
       return first;
@@ -430,8 +450,9 @@ class Inliner {
   Signature signature_;
   std::vector<Reference> made_;  // By instruction, in the latest call of its computation.
   std::vector<Reference> elements_;
-  std::vector<double> all_runs_;   // By computation.
-  std::vector<bool> was_inlined_;  // By computation, if each is inlined only once.
+  std::map<std::pair<int, int>, int> gates_;  // By a tuple's reference: the value that its unknown elements read.
+  std::vector<double> all_runs_;              // By computation.
+  std::vector<bool> was_inlined_;             // By computation, if each is inlined only once.
   std::vector<StatedSharding> shardings_;
   std::set<std::string> opaque_;
 };

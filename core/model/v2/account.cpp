@@ -26,6 +26,10 @@ class Accountant {
     account_.charges.reserve(lowered_.sites.size() + (lowered_.sites.size() / 8));
     for (const Site& site : lowered_.sites) account_.sites.push_back({site.instruction, site.caller});
     account_.warnings = lowered_.warnings;
+    if (lowered_.is_rewritten) {
+      account_.warnings.emplace_back(
+          "Results may overwrite arguments, which TpuGraphs does not record, so the peak of memory may be too high.");
+    }
     for (int index = 0; index < flow_.size(); ++index) add_value(index);
     const Doubts doubts = {forecast_.margins, forecast_.fusion};
     Tallier tallier(flow_, doubts, chip);
