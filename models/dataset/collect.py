@@ -1,10 +1,10 @@
 """Draws programs from the zoo and times random configs of each. Stop it at any time: it resumes."""
 
 import argparse
-import itertools
 import random
 import time
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +14,10 @@ from hlorank import xla
 from hlorank.configs_file import header
 from hlorank.errors import HlorankError
 from hlorank.pinning import Pinner
-from hlorank.timing import time_variants
-from hlorank.worker import Worker, WorkerLostError, XlaError
+from hlorank.timing import Timings, time_variants
+from hlorank.worker import Worker
 
+from .collecting import Collect, collect_missing, rows_of
 from .sampling import random_configs
 from .store import DEFAULT_FOLDER, Entry
 from .zoo import SPLITS
@@ -27,7 +28,6 @@ FEWEST_CONFIGS, MOST_CONFIGS = 24, 64
 COMPILE_SECONDS = 0.28
 RUNTIME_NS = (50_000, 1_200_000)
 _TRIAL_COMPILES = 4
-_PROGRAMS_PER_WORKER = 15  # XLA leaks about 2 MB a compile.
 
 
 def _has_enough_configs(text: str) -> bool:
@@ -66,19 +66,25 @@ def _affordable_program(worker: Worker, family: Family, name: str, gradient: boo
     return min(tried)[1:]
 
 
-def _collect(worker: Worker, entry: Entry, family: Family, split: str, gradient: bool) -> str:
+def _collect(entry: Entry, family: Family, split: str, gradient: bool, worker: Worker) -> Timings:
     text, seconds = _affordable_program(worker, family, entry.name, gradient)
     pinner = Pinner(text)
     count = TEST_CONFIGS if split == "test" else _affordable_configs(seconds)
     configs = [{}, *random_configs(pinner, count - 1, random.Random(entry.name))]
     timings = time_variants(worker, [pinner.pinned(layouts) for layouts in configs])
-    rows = [
-        {"name": f"c{variant}" if variant else "default", "layouts": configs[variant], "runtime_ns": round(runtime)}
-        for variant, runtime in timings.runtimes().items()
-    ]
-    file = header(worker.environment, timings.retest_tau())
-    entry.write(text, {**file, "configs": rows})
-    return f"{len(rows)} configs, tau {file['retest_tau']}" + "".join(f"; {why}" for why in timings.failures.values())
+    rows = rows_of([{"layouts": layouts} for layouts in configs], timings)
+    entry.write(text, {**header(worker.environment, timings.retest_tau()), "configs": rows})
+    return timings
+
+
+def _jobs(data: Path, programs: int, splits: Container[str]) -> Iterator[tuple[Entry, Collect]]:
+    families = [(split, family) for split, members in SPLITS.items() for family in members]
+    random.Random(0).shuffle(families)  # So that any prefix of the collection has every split.
+    for number in range(programs):
+        for place, (split, family) in enumerate(families):
+            if split in splits:
+                entry = Entry(data / split, f"{family.__name__}_{number:03}")
+                yield entry, partial(_collect, entry, family, split, (number + place) % 4 == 2)
 
 
 def main() -> None:
@@ -87,24 +93,7 @@ def main() -> None:
     parser.add_argument("--programs", type=int, default=6, help="how many of each family (default 6)")
     parser.add_argument("--splits", nargs="+", choices=SPLITS, default=SPLITS)
     options = parser.parse_args()
-    families = [(split, family) for split, members in SPLITS.items() for family in members]
-    random.Random(0).shuffle(families)  # So that any prefix of the collection has every split.
-    attempts = itertools.count(1)
-    with Worker(timeout=30) as worker:
-        for number in range(options.programs):
-            for place, (split, family) in enumerate(families):
-                entry = Entry(options.data / split, f"{family.__name__}_{number:03}")
-                if split not in options.splits or entry.configs_path.exists():
-                    continue
-                if next(attempts) % _PROGRAMS_PER_WORKER == 0:
-                    worker.restart()
-                start = time.perf_counter()
-                try:
-                    outcome = _collect(worker, entry, family, split, gradient=(number + place) % 4 == 2)
-                except (HlorankError, XlaError, WorkerLostError) as error:
-                    outcome = f"skipped: {error}"
-                    worker.restart()
-                print(f"{split}/{entry.name}: {outcome} ({time.perf_counter() - start:.1f} s)", flush=True)
+    collect_missing(_jobs(options.data, options.programs, options.splits), timeout=30, programs_per_worker=15)
 
 
 if __name__ == "__main__":

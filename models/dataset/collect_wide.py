@@ -2,12 +2,11 @@
 
 import argparse
 import random
-import time
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import jax.numpy as jnp
 
@@ -16,11 +15,12 @@ from hlorank import xla
 from hlorank.configs_file import header, identity
 from hlorank.errors import HlorankError
 from hlorank.pinning import Pinner
-from hlorank.timing import time_variants
+from hlorank.timing import Timings, time_variants
 from hlorank.variant import Variant
-from hlorank.worker import Worker, WorkerLostError, XlaError
+from hlorank.worker import Worker
 
 from .collect import draws
+from .collecting import Config, collect_missing, rows_of
 from .sampling import argument_configs, dense_configs, random_configs
 from .store import PROFILED_FOLDER, Entry
 from .zoo import NETWORKS, SPLITS
@@ -29,8 +29,6 @@ from .zoo.builder import Family, lower
 PINNED_CONFIGS, ARGUMENT_CONFIGS = 17, 6
 ROUNDS = 12
 NETWORK_SHARES = (0.03, 0.25)  # A single pin mostly changes a network by less than the noise.
-
-Config = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -74,7 +72,7 @@ def _option_configs(text: str) -> list[Config]:
     return [row["config"] for row in found if len(row["config"].get("options", ())) == 1]
 
 
-def _collect(worker: Worker, draw: Draw, data: Path) -> str:
+def _collect(draw: Draw, data: Path, worker: Worker) -> Timings:
     text, rng = draw.hlo(), random.Random(draw.name)
     pinner = Pinner(text)
     if draw.is_network:
@@ -87,16 +85,13 @@ def _collect(worker: Worker, draw: Draw, data: Path) -> str:
     configs += _option_configs(text) if draw.is_network else []
     variants = [Variant.of(pinner.pinned(config["layouts"]), config) for config in configs]
     timings = time_variants(worker, variants, ROUNDS)
-    rows = [
-        {"name": f"c{variant}" if variant else "default", **configs[variant], "runtime_ns": round(runtime)}
-        for variant, runtime in timings.runtimes().items()
-    ]
+    rows = rows_of(configs, timings)
     file = header(worker.environment, timings.retest_tau())
     # No model scores an option, so those are kept apart from what is learned and ranked.
     if options := [row for row in rows if "options" in row]:
         Entry(data / "options", draw.name).write(text, {**file, "configs": [rows[0], *options]})
     draw.entry(data).write(text, {**file, "configs": [row for row in rows if "options" not in row]})
-    return f"{len(rows)} configs, tau {file['retest_tau']}" + "".join(f"; {why}" for why in timings.failures.values())
+    return timings
 
 
 def main() -> None:
@@ -104,18 +99,8 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=PROFILED_FOLDER)
     parser.add_argument("--programs", type=int, default=3, help="how many of each network (default 3)")
     options = parser.parse_args()
-    with Worker(timeout=60) as worker:
-        for place, draw in enumerate(_draws(options.programs)):
-            if draw.entry(options.data).configs_path.exists():
-                continue
-            start = time.perf_counter()
-            try:
-                outcome = _collect(worker, draw, options.data)
-            except (HlorankError, XlaError, WorkerLostError) as error:
-                outcome = f"skipped: {error}"
-            if place % 5 == 0 or outcome.startswith("skipped"):
-                worker.restart()  # XLA leaks memory with each compile.
-            print(f"{draw.split}/{draw.name}: {outcome} ({time.perf_counter() - start:.1f} s)", flush=True)
+    jobs = ((draw.entry(options.data), partial(_collect, draw, options.data)) for draw in _draws(options.programs))
+    collect_missing(jobs, timeout=60, programs_per_worker=5)
 
 
 if __name__ == "__main__":
