@@ -65,13 +65,8 @@ process.stdout.on("error", ({ code, message }: NodeJS.ErrnoException) => {
   leave(EXIT_BAD_INPUT);
 });
 
-try {
-  await cli.parseAsync();
-  status("");
-} catch (error) {
-  if (isLeaving) {
-    // The output has failed, and the rest follows from that.
-  } else if (error instanceof CommanderError) {
+function fail(error: unknown): void {
+  if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : EXIT_BAD_USAGE;
   } else if (error instanceof HlorankError) {
     printError("error", error.message);
@@ -79,4 +74,12 @@ try {
   } else {
     throw error;
   }
+}
+
+try {
+  await cli.parseAsync();
+  status("");
+} catch (error) {
+  // Once the output has failed, the rest follows from that.
+  if (!isLeaving) fail(error);
 }
