@@ -29,7 +29,7 @@ export async function startPeer(core, model) {
 
   // Only `run` is timed: the peer is given its features and index arrays for nothing. A memory pattern serves from the
   // second run on.
-  return async (job, memoryPatterns = [false, true, true]) => {
+  return async (job, memoryPatterns) => {
     const plain = await sessionOf("exported", FORMS.exported(exported), false);
     const feeds = feedsFor(core, runtime, plain, job);
     const times = {};

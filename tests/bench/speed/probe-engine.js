@@ -12,6 +12,8 @@ const BATCH_SIZES = [1, 2, 4, 16, 64];
 const MAX_BATCH_NODES = 32_768;
 const WHOLE_GRAPH = 2 ** 30;
 
+const least = (runs, key) => runs.reduce((best, run) => (run[key] < best[key] ? run : best));
+
 async function open(program) {
   const module = await WebAssembly.compile(await load(urlOf("dist/hlorank-full.wasm")));
   const core = await Core.instantiate(module);
@@ -41,8 +43,8 @@ class Workload {
     return () => core.call("ranking_start", { query, model });
   }
 
-  /** Runs a job in the core, and calls `beside` with each plan. Its time is not counted. */
-  async score(ranking, range, beside) {
+  /** Runs a job in the core, and calls `beside` with each plan. Its time is not counted. A plan counts its best run. */
+  async score(ranking, range, beside, runs = 1) {
     const { core } = this;
     const job = core.call("job_start", { ranking, range });
     const stages = { job_plan: 0, job_run: 0, job_submit: 0 };
@@ -54,9 +56,11 @@ class Workload {
     };
     while (stage("job_plan")) {
       await beside?.(job);
-      const outputs = stage("job_run");
-      stage("job_submit", { outputs });
-      core.release(outputs);
+      const tries = [];
+      while (tries.length < runs) tries.push(await timed(() => core.call("job_run", { job })));
+      stages.job_run += least(tries, "ms").ms;
+      stage("job_submit", { outputs: tries[0].value });
+      for (const { value } of tries) core.release(value);
     }
     const counts = core.call("job_finish", { job });
     const logCosts = new Float64Array(core.output().buffer);
@@ -75,17 +79,16 @@ class Workload {
   }
 }
 
-/** Scores a range in the core and on the peer, plan by plan in turn. */
-async function sideBySide(workload, peer, ranking, range) {
+/** Scores a range in the core and on the peer, plan by plan in turn. The core runs as often as each form. */
+async function sideBySide(workload, peer, ranking, range, memoryPatterns = [false, true, true]) {
   const byForm = {};
-  const own = await workload.score(ranking, range, async (job) => {
-    for (const [form, ms] of Object.entries(await peer(job))) byForm[form] = (byForm[form] ?? 0) + ms;
-  });
+  const runPeer = async (job) => {
+    for (const [form, ms] of Object.entries(await peer(job, memoryPatterns))) byForm[form] = (byForm[form] ?? 0) + ms;
+  };
+  const own = await workload.score(ranking, range, runPeer, memoryPatterns.length);
   const [[form, peerMs]] = Object.entries(byForm).sort(([, a], [, b]) => a - b);
   return { ...own, byForm, form, peerMs };
 }
-
-const least = (runs, key) => runs.reduce((best, run) => (run[key] < best[key] ? run : best));
 
 /** The conventional evaluation. Every batch costs the same, so the best time for one is scaled up to all the configs. */
 async function configByConfig(workload, peer, { nodes, total }) {
@@ -112,7 +115,7 @@ export async function compare(files) {
   const isShort = engineRuns[1].ms < LONG_RUN_MS;
   const samePlans = [];
   for (let repeat = 0; repeat < REPEATS; repeat++) {
-    samePlans.push(await sideBySide(workload, (job) => peer(job, isShort ? undefined : [false]), handle, [0, total]));
+    samePlans.push(await sideBySide(workload, peer, handle, [0, total], isShort ? undefined : [false]));
     engineRuns.push(await workload.timeEngine());
   }
 
