@@ -21,8 +21,8 @@ set(HLORANK_TOOLCHAIN "${PROJECT_SOURCE_DIR}/.toolchain/build" CACHE PATH "The c
 list(APPEND CMAKE_PREFIX_PATH ${HLORANK_TOOLCHAIN})
 
 if(EMSCRIPTEN)
-  add_compile_options(-fwasm-exceptions -msimd128)
-  add_link_options(-fwasm-exceptions -msimd128)
+  add_compile_options(-fwasm-exceptions -msimd128 -mbulk-memory)
+  add_link_options(-fwasm-exceptions -msimd128 -mbulk-memory)
 endif()
 
 # Most of a compile goes to the standard headers, so each folder is compiled as one file. A name that is private to a

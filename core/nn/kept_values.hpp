@@ -19,7 +19,7 @@ class KeptValues {
     if (step >= buffers_.size()) buffers_.resize(step + 1);
     Buffer& buffer = buffers_[step];
     if (const size_t needed = known + more; needed > buffer.rows) {
-      const size_t rows = std::max(needed, std::min(4 * needed, most_rows_));
+      const size_t rows = needed > most_rows_ ? std::max(needed, 2 * known) : std::min(4 * needed, most_rows_);
       Buffer larger{Floats(new float[rows * columns]), rows};
       std::copy_n(buffer.floats.get(), known * columns, larger.floats.get());
       buffer = std::move(larger);

@@ -54,18 +54,34 @@ inline Floats relu(Floats value) {
 #endif
 }
 
-// The order of the additions is fixed, whatever the width of the vectors: eight running sums, then a tree.
-inline float dot(const float* left, const float* right, size_t count) {
+using Four = float __attribute__((vector_size(16)));
+
+// Four dot products, of `left` and `right` and their next rows, which a stride of 0 repeats. The order of the additions
+// is fixed, whatever the width of the vectors: eight running sums, then a tree.
+inline Four four_dots(const float* left, size_t left_stride, const float* right, size_t right_stride, size_t count) {
   constexpr size_t kSums = 8;
-  Floats vectors[kSums / kLanes] = {};
-  for (size_t i = 0; i < count; i += kSums) {
+  Floats sums[4][kSums / kLanes] = {};
+  for (const float* end = left + count; left != end; left += kSums, right += kSums) {
+#pragma GCC unroll 4
+    for (size_t row = 0; row < 4; ++row) {
 #pragma GCC unroll 2
-    for (size_t v = 0; v < kSums / kLanes; ++v) {
-      vectors[v] = multiply_add(load(left + i + v * kLanes), load(right + i + v * kLanes), vectors[v]);
+      for (size_t at = 0; at < kSums; at += kLanes) {
+        Floats& sum = sums[row][at / kLanes];
+        sum = multiply_add(load(left + row * left_stride + at), load(right + row * right_stride + at), sum);
+      }
     }
   }
-  const auto pair = [&](size_t lane) { return vectors[0][lane] + vectors[4 / kLanes][4 % kLanes + lane]; };
-  return (pair(0) + pair(2)) + (pair(1) + pair(3));
+  Four pairs[4];
+#pragma GCC unroll 4
+  for (size_t row = 0; row < 4; ++row) {
+    Four halves[2];
+    __builtin_memcpy(halves, sums[row], sizeof halves);
+    pairs[row] = halves[0] + halves[1];
+  }
+  const auto fold = [](Four a, Four b) { return Four{a[0], a[1], b[0], b[1]} + Four{a[2], a[3], b[2], b[3]}; };
+  const Four first = fold(pairs[0], pairs[1]);
+  const Four second = fold(pairs[2], pairs[3]);
+  return Four{first[0], first[2], second[0], second[2]} + Four{first[1], first[3], second[1], second[3]};
 }
 
 // Rows x kPanel outputs stay in registers for the whole depth.
@@ -196,12 +212,25 @@ inline void multiply(const Product& p) {
 }
 
 inline void multiply_narrow(const Product& p) {
-  for (size_t row = 0; row < p.rows; ++row) {
-    const float* left = p.left + row * p.left_row_stride;
-    for (size_t column = 0; column < p.columns; ++column) {
-      p.out[row * p.columns + column] =
-          dot(left, p.right + column * p.depth, p.depth) + (p.bias != nullptr ? p.bias[column] : 0);
+  for (size_t column = 0; column < p.columns; ++column) {
+    const float* right = p.right + column * p.depth;
+    const float bias = p.bias != nullptr ? p.bias[column] : 0;
+    for (size_t row = 0; row < p.rows;) {
+      const bool has_four = row + 4 <= p.rows;
+      const Four dots =
+          four_dots(p.left + row * p.left_row_stride, has_four ? p.left_row_stride : 0, right, 0, p.depth) + bias;
+      p.out[row++ * p.columns + column] = dots[0];
+#pragma GCC unroll 4
+      for (size_t i = 1; has_four && i < 4; ++i) p.out[row++ * p.columns + column] = dots[i];
     }
+  }
+}
+
+// WebAssembly has no prefetch. Reading a word of each cache line, with no work between, lets the misses overlap.
+inline void fetch_rows(const float* table, const uint32_t* picks, size_t count, size_t width) {
+  for (const uint32_t* end = picks + count; picks != end; ++picks) {
+    const volatile float* row = table + *picks * width;
+    for (size_t at = 0; at < width; at += kWidthUnit) static_cast<void>(row[at]);
   }
 }
 
@@ -230,6 +259,7 @@ inline void add_messages(const Gather& g, uint32_t first, const float* start, fl
 }
 
 inline void gather(const Gather& g) {
+  fetch_rows(g.table, g.sources + g.offsets[0], g.offsets[g.rows] - g.offsets[0], g.width);
   for (size_t row = 0; row < g.rows; ++row) {
     float* out = g.out + row * g.width;
     const float* start = g.bias;
@@ -244,10 +274,35 @@ inline void gather(const Gather& g) {
   }
 }
 
+inline void scale_row(const float* in, float scale, float* out, size_t width) {
+  const Floats factor = splat(scale);
+  for (const float* end = in + width; in != end; in += kWidthUnit, out += kWidthUnit) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < kWidthUnit; i += kLanes) store(out + i, load(in + i) * factor);
+  }
+}
+
+// All the scales come first, as each waits long for its root and division.
 inline void normalise(const float* in, float* out, size_t rows, size_t width, float epsilon) {
-  for (size_t row = 0; row < rows; ++row, in += width, out += width) {
-    const Floats scale = splat(1 / __builtin_sqrtf(dot(in, in, width) / static_cast<float>(width) + epsilon));
-    for (size_t i = 0; i < width; i += kLanes) store(out + i, load(in + i) * scale);
+  constexpr size_t kRows = 64;
+  float scales[kRows];
+  for (size_t first = 0; first < rows; first += kRows) {
+    const size_t count = rows - first < kRows ? rows - first : kRows;
+    for (size_t row = 0; row < count;) {
+      const bool has_four = row + 4 <= count;
+      const size_t stride = has_four ? width : 0;
+      const float* from = in + (first + row) * width;
+      const Four means = four_dots(from, stride, from, stride, width) / static_cast<float>(width) + epsilon;
+      const Four four = 1 / Four{__builtin_sqrtf(means[0]), __builtin_sqrtf(means[1]), __builtin_sqrtf(means[2]),
+                                 __builtin_sqrtf(means[3])};
+      if (has_four)
+        __builtin_memcpy(scales + row, &four, sizeof four);
+      else
+        scales[row] = four[0];
+      row += has_four ? 4 : 1;
+    }
+    for (size_t row = 0; row < count; ++row)
+      scale_row(in + (first + row) * width, scales[row], out + (first + row) * width, width);
   }
 }
 
@@ -261,6 +316,7 @@ inline void add_scaled(const float* base, const float* in, float scale, float* o
 
 inline void add_picked(const float* in, const float* table, const uint32_t* picks, float* out, size_t rows,
                        size_t width) {
+  fetch_rows(table, picks, rows, width);
   for (size_t row = 0; row < rows; ++row) {
     const float* from = table + picks[row] * width;
     for (const float* end = from + width; from != end; from += kWidthUnit, in += kWidthUnit, out += kWidthUnit) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <optional>
 #include <string>
 
 #include "base/random.hpp"
@@ -8,16 +9,18 @@
 
 namespace hlorank {
 
-// Appends steps and their freshly drawn weights. Its functions take and return values.
+// Appends steps and their weights, which are drawn only if there is a `random`. Its functions take and return values.
 class StepWriter {
  public:
-  StepWriter(Steps& steps, Weights& weights, Random& random, size_t input_columns)
+  StepWriter(Steps& steps, Weights& weights, std::optional<Random>& random, size_t input_columns)
       : steps_(steps), weights_(weights), random_(random), input_columns_(input_columns) {}
 
   int parameter(const std::string& name, size_t rows, size_t columns, double deviation, float mean = 0) {
     weights_.parameters.push_back({name, weights_.values.size(), rows, columns, true, rows > 1});
-    for (size_t i = 0; i < rows * columns; ++i) {
-      weights_.values.push_back(mean + (deviation == 0 ? 0 : static_cast<float>(deviation * random_.normal())));
+    const size_t first = weights_.values.size();
+    weights_.values.resize(first + (rows * columns), mean);
+    for (size_t i = first; random_ && deviation != 0 && i < weights_.values.size(); ++i) {
+      weights_.values[i] += static_cast<float>(deviation * random_->normal());
     }
     return static_cast<int>(weights_.parameters.size()) - 1;
   }
@@ -44,7 +47,7 @@ class StepWriter {
  private:
   Steps& steps_;
   Weights& weights_;
-  Random& random_;
+  std::optional<Random>& random_;
   size_t input_columns_;
 };
 

@@ -33,11 +33,11 @@ int Value::add_axis(int64_t size, Role role) {
   return axes++;
 }
 
-int Flow::add(Value value, std::span<const Edge> operands) {
-  value.first_edge = static_cast<int>(edges.size());
-  value.edge_count = static_cast<int>(operands.size());
+int Flow::add(const Value& value, std::span<const Edge> operands) {
+  Value& added = values.emplace_back(value);
+  added.first_edge = static_cast<int>(edges.size());
+  added.edge_count = static_cast<int>(operands.size());
   edges.insert(edges.end(), operands.begin(), operands.end());
-  values.push_back(value);
   return size() - 1;
 }
 

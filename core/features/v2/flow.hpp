@@ -144,7 +144,7 @@ struct Flow {
     return std::span(uses_).subspan(first_use_[index], first_use_[index + 1] - first_use_[index]);
   }
 
-  int add(Value value, std::span<const Edge> operands);
+  int add(const Value& value, std::span<const Edge> operands);
 
   // Drops what no result needs, and lists the uses. Returns each old value's new index, or -1.
   std::vector<int> finish();

@@ -18,6 +18,11 @@ void Graph::close(Kind kind) {
   offsets.push_back(static_cast<uint32_t>(messages.size()));
 }
 
+void Graph::repeat(size_t first, size_t count) {
+  skip(count);
+  std::copy_n(&features[first], count, &features[features.size() - count]);
+}
+
 void Graph::add_chip(const Chip& chip) {
   add_log(chip.matrix_tflops / chip.clock_mhz, -2, 1.5);
   add_log(chip.memory_gb_per_s / chip.clock_mhz, 0, 1);

@@ -42,6 +42,7 @@ struct Graph {
   void add(double feature) { features.push_back(static_cast<float>(feature)); }
   void flag(bool feature) { features.push_back(feature ? 1.0F : 0.0F); }
   void skip(size_t count) { features.resize(features.size() + count); }
+  void repeat(size_t first, size_t count);  // Earlier features.
   void add_log(double amount, double centre, double scale) { add((rough_log2(amount) - centre) / scale); }
   void add_chip(const Chip& chip);  // Every row starts with these.
 

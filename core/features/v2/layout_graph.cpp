@@ -40,7 +40,7 @@ class Writer {
       describe_value(index);
       const size_t shared = graph_.features.size() - start;
       for (int axis = 0; axis < flow_[index].axes; ++axis) {
-        for (size_t column = 0; axis > 0 && column < shared; ++column) graph_.add(graph_.features[start + column]);
+        if (axis > 0) graph_.repeat(start, shared);
         describe_axis(index, axis, compact);
         connect(index, axis);
         graph_.close(flow_[index].kind);

@@ -50,7 +50,7 @@ std::unique_ptr<Model> read(const Json& header, std::string_view weights) {
   architecture.graph.hardware = either(fields.at("target"), hardware_name, Hardware::kTpu, Hardware::kCpu);
   architecture.graph.task = either(fields.at("problem"), task_name, Task::kLayout, Task::kTile);
   architecture.head = either(fields.at("head"), head_name, Head::kNodeCosts, Head::kPooled);
-  auto model = std::make_unique<NetworkModel>(Network(architecture, 0));
+  auto model = std::make_unique<NetworkModel>(Network(architecture, std::nullopt));
   load_weights(header, weights, model->network.weights());
   return model;
 }

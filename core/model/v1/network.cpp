@@ -90,9 +90,9 @@ Architecture Architecture::baseline(Hardware hardware, Task task) {
           .head = Head::kPooled};
 }
 
-Network::Network(const Architecture& architecture, uint64_t seed) : architecture_(architecture) {
+Network::Network(const Architecture& architecture, std::optional<uint64_t> seed) : architecture_(architecture) {
   check(architecture);
-  Random random(seed);
+  std::optional<Random> random(seed);
   const auto width = static_cast<size_t>(architecture.width);
   const Recipe recipe(architecture.graph);
   const size_t features = feature_count(recipe);

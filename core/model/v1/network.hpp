@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -38,8 +39,8 @@ struct Architecture {
 // All are const, and safe to call from several threads. Gradients are laid out as weights().values is.
 class Network {
  public:
-  // Throws a usage error for an architecture out of range.
-  Network(const Architecture& architecture, uint64_t seed);
+  // Throws a usage error for an architecture out of range. Without a seed no weights are drawn.
+  Network(const Architecture& architecture, std::optional<uint64_t> seed);
 
   const Architecture& architecture() const { return architecture_; }
   const Steps& trunk() const { return trunk_; }  // What `run` runs.

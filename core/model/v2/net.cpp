@@ -11,7 +11,7 @@
 
 namespace hlorank::v2 {
 
-Net::Net(const Question& asked, const NetSize& wanted, uint64_t seed) : question(asked), size(wanted) {
+Net::Net(const Question& asked, const NetSize& wanted, std::optional<uint64_t> seed) : question(asked), size(wanted) {
   if (size.width <= 0 || size.width > 512 || size.width % kWidthUnit != 0 || size.rounds < 0 || size.rounds > 16 ||
       size.layers < 0 || size.layers > 16 || size.members < 1 || size.members > 16) {
     throw Error(
@@ -19,7 +19,7 @@ Net::Net(const Question& asked, const NetSize& wanted, uint64_t seed) : question
         "A network's size is out of range: the width must be a multiple of 16, up to 512, and it has at most 16 "
         "rounds, layers and members.");
   }
-  Random random(seed);
+  std::optional<Random> random(seed);
   StepWriter writer(steps, weights, random, question.features);
   const auto width = static_cast<size_t>(size.width);
   std::vector<int> states(size.members);
@@ -66,7 +66,7 @@ Net::Net(const Question& asked, const NetSize& wanted, uint64_t seed) : question
 Net averaged(std::span<const Net> members) {
   NetSize size = members[0].size;
   size.members = static_cast<int>(members.size());
-  Net net(members[0].question, size, 0);
+  Net net(members[0].question, size, std::nullopt);
   for (const Parameter& parameter : net.weights.parameters) {
     const Weights& own = members[std::stoul(parameter.name)].weights;
     const std::string name = "0" + parameter.name.substr(parameter.name.find('.'));

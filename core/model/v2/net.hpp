@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "nn/steps.hpp"
@@ -32,8 +33,8 @@ struct Net {
   Steps steps;
   Weights weights;
 
-  // Throws a usage error for a size out of range.
-  Net(const Question& asked, const NetSize& wanted, uint64_t seed);
+  // Throws a usage error for a size out of range. Weights that will be loaded need no seed, and are then not drawn.
+  Net(const Question& asked, const NetSize& wanted, std::optional<uint64_t> seed);
 };
 
 // One network that gives the mean of these, which are alike in size and have one member each.

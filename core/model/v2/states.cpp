@@ -76,11 +76,16 @@ std::vector<uint32_t> Planner::add(const Graph& graph, size_t first, size_t last
 
   std::vector<uint32_t> states(graph.nodes());
   std::vector<uint32_t> below(graph.nodes());
+  // All of a level's hashes come before its look-ups, whose cache misses then overlap.
+  std::vector<uint64_t> hashes(graph.nodes());
+  const auto row_of = [&](uint32_t node) {
+    return std::span(graph.features).subspan(graph.row_of(node) * plan_.features.columns, plan_.features.columns);
+  };
+  for (const uint32_t node : nodes) hashes[node] = hash_of_row(row_of(node), graph.kinds[node]);
   for (const uint32_t node : nodes) {
-    const auto row =
-        std::span(graph.features).subspan(graph.row_of(node) * plan_.features.columns, plan_.features.columns);
+    const auto row = row_of(node);
     const auto fresh = static_cast<uint32_t>(plan_.opcodes.size());
-    states[node] = indices_[0].find_or_add(hash_of_row(row, graph.kinds[node]), fresh);
+    states[node] = indices_[0].find_or_add(hashes[node], fresh);
     if (states[node] != fresh) continue;
     plan_.opcodes.push_back(graph.kinds[node]);
     plan_.features.values.insert(plan_.features.values.end(), row.begin(), row.end());
@@ -89,16 +94,19 @@ std::vector<uint32_t> Planner::add(const Graph& graph, size_t first, size_t last
   for (size_t level = 1; Round& round : plan_.rounds) {
     std::swap(states, below);
     ends.pop_back();
+    const auto source_of = [&](const Graph::Message& message) {
+      return static_cast<uint32_t>((below[message.source] * relations_) + message.relation);
+    };
     for (const uint32_t node : std::span(nodes).first(ends.back())) {
-      const auto source_of = [&](const Graph::Message& message) {
-        return static_cast<uint32_t>((below[message.source] * relations_) + message.relation);
-      };
       uint64_t hash = below[node];
       for (const Graph::Message& message : messages_of(node)) {
         hash = fold(hash, (uint64_t{source_of(message)} << 32) | std::bit_cast<uint32_t>(message.weight));
       }
+      hashes[node] = mix_bits(hash);
+    }
+    for (const uint32_t node : std::span(nodes).first(ends.back())) {
       const auto fresh = static_cast<uint32_t>(round.states());
-      states[node] = indices_[level].find_or_add(mix_bits(hash), fresh);
+      states[node] = indices_[level].find_or_add(hashes[node], fresh);
       if (states[node] != fresh) continue;
       round.self.push_back(below[node]);
       for (const Graph::Message& message : messages_of(node)) {
@@ -127,12 +135,9 @@ std::vector<float> Memo::run(const Graph& graph) {
   const size_t columns = net_.question.outputs;
   std::vector<float> outputs(graph.nodes() * columns);
   for (size_t first = 0; first < graph.nodes(); first += kSegmentNodes) {
-    size_t floats = planner_.plan().features.values.size();
-    for (const std::vector<float>& value : values_) floats += value.size();
-    if (floats > most_floats_) {
+    if (floats_remembered() > most_floats_) {
       planner_ = Planner(net_);
       std::ranges::fill(done_, 0);
-      for (std::vector<float>& value : values_) value.clear();
     }
     const std::vector<uint32_t> states = planner_.add(graph, first, std::min(first + kSegmentNodes, graph.nodes()));
     compute_new_states();
@@ -143,6 +148,14 @@ std::vector<float> Memo::run(const Graph& graph) {
   return outputs;
 }
 
+size_t Memo::floats_remembered() const {
+  size_t floats = planner_.plan().features.values.size();
+  for (size_t index = 0; const Step& step : net_.steps.list) {
+    if (is_kept_[index++]) floats += done_[step.level] * step.columns;
+  }
+  return floats;
+}
+
 void Memo::compute_new_states() {
   const Plan& plan = planner_.plan();
   const std::vector<Step>& steps = net_.steps.list;
@@ -150,14 +163,15 @@ void Memo::compute_new_states() {
     const size_t level = steps[begin].level;
     const size_t rows = plan.states(level);
     for (; end < steps.size() && steps[end].level == level; ++end) {
-      values_[end].resize((is_kept_[end] ? rows : kBlockRows) * steps[end].columns);
+      const size_t known = is_kept_[end] ? done_[level] : 0;
+      values_[end] = room_.extend(end, known, is_kept_[end] ? rows - known : kBlockRows, steps[end].columns);
     }
     computed_rows_ += rows - done_[level];
     for (size_t first = std::exchange(done_[level], rows); first < rows; first += kBlockRows) {
       const auto rows_at = [&](int value) -> float* {
         if (value <= 0) return nullptr;
         const bool is_offset = is_kept_[value - 1] && steps[value - 1].level == level;
-        return values_[value - 1].data() + (is_offset ? first * steps[value - 1].columns : 0);
+        return values_[value - 1] + (is_offset ? first * steps[value - 1].columns : 0);
       };
       for (size_t index = begin; index < end; ++index) {
         const Step& step = steps[index];

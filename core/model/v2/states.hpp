@@ -49,12 +49,14 @@ class Memo {
   size_t computed_rows() const { return computed_rows_; }
 
  private:
+  size_t floats_remembered() const;
   void compute_new_states();
 
   const Net& net_;
   Planner planner_;
   std::vector<std::vector<float>> packed_;  // By step: its weights,
-  std::vector<std::vector<float>> values_;  // and its rows. Those that no later level reads hold one block.
+  std::vector<float*> values_;              // and its rows. Those that no later level reads hold one block.
+  KeptValues room_{0};
   std::vector<bool> is_kept_;
   std::vector<size_t> done_;  // By level.
   size_t computed_rows_ = 0;

@@ -31,7 +31,7 @@ Net read_net(const Question& question, const nlohmann::json& fields, std::string
   if (least_weights(question, size) > static_cast<double>(bytes.size())) {
     refuse_damaged("it has the wrong number of weights");
   }
-  Net net(question, size, 0);
+  Net net(question, size, std::nullopt);
   load_weights(fields, bytes.substr(0, length), net.weights);
   bytes.remove_prefix(std::min(length, bytes.size()));
   return net;
