@@ -96,8 +96,8 @@ async function workers(runtimes, inputs) {
     ["2,000 candidates for `cpu`", { program, target: "cpu", configs: await inputs.candidates(program, 2000, "cpu") }],
   ]) {
     for (const runtime of runtimes) {
-      const one = await runtime.run("probe-api.js", "ask", { ...call, byClock: true, repeats: 2, workers: 1 });
-      const all = await runtime.run("probe-api.js", "ask", { ...call, byClock: true, repeats: 2 });
+      const one = await runtime.run("probe-api.js", "ask", { ...call, repeats: 2, workers: 1 });
+      const all = await runtime.run("probe-api.js", "ask", { ...call, repeats: 2 });
       printRow([label, runtime.name, time(one.value.ms), time(all.value.ms), times(one.value.ms / all.value.ms)]);
     }
   }

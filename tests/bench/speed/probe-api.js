@@ -12,7 +12,7 @@ export async function firstRanking({ program, configs, backend }) {
 }
 
 /** The least time of `repeats` whole calls, from the files' bytes to the result. */
-export async function ask({ method = "rank", program, configs, target, workers, repeats = 1, byClock = false }) {
+export async function ask({ method = "rank", program, configs, target, workers, repeats = 1 }) {
   const blobOf = async (path) => path && new Blob([await load(urlOf(path))]);
   const [input, supplied] = [await blobOf(program), await blobOf(configs)];
   const { createRanker } = await import(urlOf("dist/index.js"));
@@ -20,9 +20,7 @@ export async function ask({ method = "rank", program, configs, target, workers, 
   const options = method === "report" ? { target, top: 100 } : { target, configs: supplied };
   const times = [];
   for (let repeat = 0; repeat < repeats; repeat++) {
-    const start = performance.now();
-    const { ms } = await timed(() => ranker[method](input, options));
-    times.push(byClock ? performance.now() - start : ms);
+    times.push((await timed(() => ranker[method](input, options))).ms);
   }
   ranker.dispose();
   return { ms: Math.min(...times) };

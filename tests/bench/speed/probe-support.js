@@ -10,25 +10,10 @@ export async function load(url) {
   return new Uint8Array(await (await fetch(url)).arrayBuffer());
 }
 
-function cpuMs() {
-  if (inNode) return (process.cpuUsage().user + process.cpuUsage().system) / 1000;
-  const request = new XMLHttpRequest();
-  request.open("GET", "/cpu-ms", false);
-  request.send();
-  return Number(request.responseText) || Number.NaN;
-}
-
-/**
- * Returns a function that gives the milliseconds since. On a quiet machine that is the time on the clock; on a busy
- * one the process's CPU time is less, and is taken.
- */
+/** Returns a function that gives the milliseconds since. */
 export function stopwatch() {
-  const [cpu, wall] = [cpuMs(), performance.now()];
-  return () => {
-    const elapsed = performance.now() - wall;
-    const used = cpuMs() - cpu;
-    return used > 0 ? Math.min(elapsed, used) : elapsed;
-  };
+  const start = performance.now();
+  return () => performance.now() - start;
 }
 
 export async function timed(work) {

@@ -1,7 +1,6 @@
 // Where a probe runs. Each run starts with nothing loaded, and gives `{ value, peakBytes }`.
 
 import { fork } from "node:child_process";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { launchChromium } from "../../browser/chromium.js";
@@ -26,23 +25,6 @@ export function nodeRuntime(folder) {
   };
 }
 
-/** Empty where there is no such file: only Linux tells a tab's CPU time and peak memory. */
-function readProc(path) {
-  try {
-    return readFileSync(`/proc/${path}`, "utf8");
-  } catch {
-    return "";
-  }
-}
-
-function cpuMsOf(id) {
-  const threads = existsSync(`/proc/${id}/task`) ? readdirSync(`/proc/${id}/task`) : [];
-  return threads.reduce(
-    (sum, thread) => sum + Number(readProc(`${id}/task/${thread}/schedstat`).split(" ")[0]) / 1e6,
-    0,
-  );
-}
-
 /** A tab's workers run in its process. */
 async function tabProcesses(browser) {
   const { processInfo } = await (await browser.newBrowserCDPSession()).send("SystemInfo.getProcessInfo");
@@ -59,12 +41,6 @@ export async function chromiumRuntime(folder) {
       const page = await browser.newPage();
       await page.goto(server.url);
       const tabs = await tabProcesses(browser);
-      server.pages.set("/cpu-ms", {
-        headers: { "cache-control": "no-store" },
-        get body() {
-          return String(tabs.reduce((sum, id) => sum + cpuMsOf(id), 0));
-        },
-      });
       const value = await page.evaluate(
         async ([url, probe, argument]) => (await import(url))[probe](argument),
         [server.url + script, name, parameters],
