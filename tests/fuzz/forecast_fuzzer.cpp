@@ -18,6 +18,15 @@ void ask(v2::ForecastProblem& problem, const ConfigSet& configs) {
   }
 }
 
+// It is scored in pieces, and its tuples have no indices.
+Program as_tpugraphs(Program program) {
+  program.format = "tpugraphs-npz";
+  for (Instruction& instruction : program.module.instructions) {
+    if (instruction.is(Opcode::kGetTupleElement)) instruction.attributes = {};
+  }
+  return program;
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
@@ -29,9 +38,11 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     v3::CpuProblem cpu(untrained, {}, program, for_cpu.sections());
     ask(cpu, for_cpu);
     const ConfigSet for_tpu = random_layouts(program, target_named("tpu"), 2, 0.5, 0);
-    v2::CompilerProblem tpu(rules, program, chip_named("tpu-v5e"), for_tpu.sections());
-    ask(tpu, for_tpu);
-    tpu.account({});
+    for (const Program& each : {program, as_tpugraphs(program)}) {
+      v2::CompilerProblem tpu(rules, each, chip_named("tpu-v5e"), for_tpu.sections());
+      ask(tpu, for_tpu);
+      tpu.account({});
+    }
   } catch (const Error&) {
     return 0;
   }
