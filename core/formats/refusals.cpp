@@ -133,7 +133,8 @@ Error not_hlo(const InputFile& file) {
   const std::string way_out(kFromJax);
   if (std::ranges::all_of(text, is_space)) return {ErrorCode::kInvalidInput, "The file is empty. " + way_out};
   const std::string what = "This is not HLO, StableHLO, a profile, an out-of-memory message or a TpuGraphs file. ";
-  if (looks_binary(text)) return {ErrorCode::kUnsupportedFormat, what + way_out};
+  if (looks_binary(text))
+    return {ErrorCode::kUnsupportedFormat, what + "It has control characters, so it is not read as text. " + way_out};
   const std::string place = "Expected HloModule at line 1, column 1, but found \"" + excerpt(text, 40) + "\". ";
   return {ErrorCode::kUnsupportedFormat, what + place + way_out, 1, 1};
 }

@@ -14,9 +14,11 @@ std::string_view without_suffix(std::string_view name, std::string_view suffix) 
   return name.ends_with(suffix) ? name.substr(0, name.size() - suffix.size()) : name;
 }
 
+// A terminal's log has bells, colours, and the backspaces of progress bars.
 bool looks_binary(std::string_view bytes) {
-  return std::ranges::any_of(bytes.substr(0, 4096),
-                             [](char c) { return static_cast<unsigned char>(c) < ' ' && !is_space(c) && c != '\x1b'; });
+  return std::ranges::any_of(bytes.substr(0, 4096), [](char c) {
+    return static_cast<unsigned char>(c) < ' ' && !is_space(c) && c != '\a' && c != '\b' && c != '\x1b';
+  });
 }
 
 bool looks_like_json(std::string_view text) {

@@ -98,6 +98,7 @@ test("an out-of-memory message gives its figures and buffers, however it was pas
     workers: OOM.replace(/^/gm, "\x1b[36m(train pid=77, ip=10.0.0.2)\x1b[0m "),
     windows: Buffer.from(`\ufeff${OOM.replaceAll("\n", "\r\n")}`, "utf16le"),
     json: JSON.stringify({ severity: "ERROR", message: OOM }),
+    progressBar: `1/10 [>....]\b\b\b\b\b\r\x07\n${OOM}`,
     oneLine: OOM.replaceAll("\n", " "),
     repeated: OOM.slice(0, 130).concat("\n", OOM, OOM),
   })) {
