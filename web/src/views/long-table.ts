@@ -5,7 +5,7 @@ import { formatCount } from "../text/format.ts";
 
 const FIRST_ROWS = 8;
 /** More at once would hold the main thread. */
-const ROWS_PER_FRAME = 60;
+const ROWS_PER_FRAME = 20;
 /** Rows go in groups, and those out of sight are not laid out. */
 const ROWS_PER_GROUP = 20;
 
